@@ -1,4 +1,4 @@
-add_library(sanchor_layers STATIC config.cpp parameters.cpp engine.cpp cpu_engine.cpp)
+add_library(sanchor_layers STATIC config.cpp design.cpp parameters.cpp engine.cpp cpu_engine.cpp)
 target_link_libraries(sanchor_layers PUBLIC sanchor_cpu_kernels)
 
 # Kept apart, so that the runtime links nothing that only training needs.

@@ -17,7 +17,12 @@ class Chooser {
         slots_(pass.layout().slots),
         head_{pass.template take<T>("heads", pass.kept, head_width(slots_)), head_width(slots_)},
         social_{pass.template take<T>("heads", pass.network().social ? pass.kept : 0, slots_), slots_},
-        rules_(pass.template take<T>("rules", pass.kept, kRules * slots_)) {}
+        rules_(pass.template take<T>("rules", pass.kept, kRules * slots_)) {
+    Device& device = pass.stage.scratch.device();
+    const Index items = pass.kept * pass.rows;
+    if (!pass.network().head) device.zero(head_.data, items * head_width(slots_) * sizeof(T));
+    if (pass.network().rule_mask == 0) device.zero(rules_, items * kRules * slots_ * sizeof(T));
+  }
 
   // The first step's choices onward.
   Choices<T> choices(int step) const {
@@ -32,13 +37,15 @@ class Chooser {
     const Network<Device>& network = pass_.network();
     const Layout& layout = network.layout;
     const Index row = pass_.row_of(step), items = count * pass_.rows;
-    pass_.run(Linear<P, T>{head_.from(row), pass_.hidden_after(step), network.head, items, layout.hidden_width,
-                           moves_only ? kSigmaX * slots_ : head_width(slots_), network.at(layout.head_bias)});
+    if (network.head)
+      pass_.run(Linear<P, T>{head_.from(row), pass_.hidden_after(step), network.head, items, layout.hidden_width,
+                             moves_only ? kSigmaX * slots_ : head_width(slots_), network.at(layout.head_bias)});
     if (social_)
       pass_.run(
           Linear<P, T>{social_.from(row), pass_.pooled_of(step), network.social, items, layout.pool_width, slots_});
-    pass_.run(
-        ApplyRules<P>{rules_ + row * kRules * slots_, pass_.sight(step, count), network.anchors, network.rule_mask});
+    if (network.rule_mask != 0)
+      pass_.run(
+          ApplyRules<P>{rules_ + row * kRules * slots_, pass_.sight(step, count), network.anchors, network.rule_mask});
   }
 
   ChoiceGradients<P> make_gradients() const {
@@ -52,6 +59,7 @@ class Chooser {
     const Index items = pass_.items();
     const int width = head_width(slots_), hidden = layout.hidden_width, pool = layout.pool_width;
     pass_.run(ColumnSums<P, T>{gradient + layout.coefficients.offset, {d.d_coefficients, kRules}, items, kRules});
+    if (!network.head) return {};
     pass_.run(ColumnSums<P, Operand>{gradient + layout.head_bias.offset, d.d_head, items, width});
     pass_.run(WeightGradient<P>{layout.head.in(gradient), pass_.hidden_after(0), d.d_head, items, hidden, width});
     const Rows<T> d_hidden{pass_.template take<T>("head gradient", pass_.steps, hidden), hidden};

@@ -37,6 +37,32 @@ ModelConfig ModelConfig::paper() {
   return config;
 }
 
+ModelConfig ModelConfig::of(const Design& baseline) {
+  ModelConfig config = paper();
+  config.design = &baseline;
+  config.modes = baseline.modes;
+  config.normalise = !baseline.network;
+  config.neural_utility = baseline.network && baseline.chooses();
+  if (baseline.output != Output::anchors) config.rules.clear();
+  if (baseline.pooling == Pooling::none) config.pool = 0;
+  if (!baseline.network) config.embed = config.hidden = 0;
+  if (baseline.adjust) baseline.adjust(config);
+  return config;
+}
+
+bool ModelConfig::has(std::string_view setting) const {
+  const auto is = [&](auto... names) { return ((setting == names) || ...); };
+  if (is("embed", "hidden", "goal", "separate_decoder")) return design->network;
+  if (is("pool")) return design->pooling != Pooling::none;
+  if (is("grid_side", "cell_m")) return design->has_grid();
+  if (is("grid_counts", "grid_capacity")) return design->pooling == Pooling::directions;
+  if (is("turns_deg", "cone_edges_deg", "speed_changes", "rules")) return design->output == Output::anchors;
+  if (is("modes")) return design->modes > 1;
+  if (is("normalise")) return is_baseline() && design->network;
+  if (is("latent_seed")) return design->latent;
+  return is("model", "step_seconds") || !is_baseline();
+}
+
 unsigned ModelConfig::rule_mask() const {
   unsigned mask = 0;
   for (const std::string& name : rules) {
@@ -49,9 +75,9 @@ unsigned ModelConfig::rule_mask() const {
 }
 
 void ModelConfig::validate() const {
-  require_between("embed width", embed, 1, kMaxWidth);
-  require_between("pool width", pool, 1, kMaxWidth);
-  require_between("hidden width", hidden, 1, kMaxWidth);
+  require_between("embed width", embed, design->network, kMaxWidth);
+  require_between("pool width", pool, design->pooling != Pooling::none, kMaxWidth);
+  require_between("hidden width", hidden, design->network, kMaxWidth);
   require_between("goal width", goal, 0, kMaxWidth);
   require_between("grid side", grid_side, 1, kMaxGridSide);
   require(cell_m >= 0.01 && cell_m <= 10, "grid cell must be 0.01 to 10 m");
@@ -63,7 +89,8 @@ void ModelConfig::validate() const {
           "cone edges must be one more than its turns, and ascend within 90 degrees of straight ahead");
   require(ascends_within(speed_changes, 2), "speed changes must ascend between -2 and 2");
   require(residual_bound_m >= 0 && residual_bound_m <= 10, "residual bound must be 0 to 10 m");
-  require_between("modes", modes, 1, learns_modes() ? kMaxModes : anchors());
+  require_between("modes", modes, 1,
+                  learns_modes() || design->latent || design->output == Output::step_by_mode ? kMaxModes : anchors());
   require(step_seconds >= 1e-3 && step_seconds <= 1e3, "step must be 0.001 to 1000 s");
   rule_mask();
 }

@@ -7,6 +7,8 @@
 #include <vector>
 
 #include "kernels/ops/choice.hpp"
+#include "kernels/ops/pooling.hpp"
+#include "layers/design.hpp"
 
 namespace sanchor {
 
@@ -35,14 +37,28 @@ struct ModelConfig {
   int modes = 3;
   double step_seconds = 0.4;
 
+  const Design* design = &kSocialAnchors;
+  bool normalise = true;  // a baseline with a network may keep the world's axes instead
+  int latent_seed = 0;    // of a forecast's random vectors
+
   bool operator==(const ModelConfig&) const = default;
 
   static ModelConfig paper();
+  // The paper's, without what this baseline lacks.
+  static ModelConfig of(const Design& baseline);
 
   // Throws an Error that names the first setting out of range.
   void validate() const;
 
-  int anchors() const { return static_cast<int>(turns_deg.size() * speed_changes.size()); }
+  // Whether the setting of this name means anything to this model.
+  bool has(std::string_view setting) const;
+
+  bool is_baseline() const { return design != &kSocialAnchors; }
+  // A model with no anchors has its Gaussians or heads in their place, each as an anchor of no length.
+  int anchors() const {
+    if (design->chooses()) return static_cast<int>(turns_deg.size() * speed_changes.size());
+    return design->output == Output::step_by_mode ? modes : 1;
+  }
   int slots() const { return (anchors() + kAnchorBlock - 1) / kAnchorBlock * kAnchorBlock; }
   bool learns_modes() const { return move == Move::mean; }
   // Bit r is set if the model uses rule r of `Rules`.
@@ -50,7 +66,8 @@ struct ModelConfig {
 
   template <class T>
   Grid<T> grid() const {
-    return {grid_side, grid_counts ? 3 : 2, T(cell_m), T(grid_capacity)};
+    const int channels = design->pooling == Pooling::states ? kShownWidth : grid_counts ? 3 : 2;
+    return {grid_side, channels, T(cell_m), T(grid_capacity)};
   }
 
   // Nobody further away affects a person's step.
@@ -60,7 +77,7 @@ struct ModelConfig {
   AnchorSet<T> anchor_set() const {
     AnchorSet<T> set{anchors(), slots()};
     constexpr double kRadians = std::numbers::pi / 180;
-    for (int a = 0; a < set.count; ++a) {
+    for (int a = 0; a < set.count && design->output == Output::anchors; ++a) {
       const std::size_t cone = a % turns_deg.size();
       const double turn = turns_deg[cone] * kRadians;
       const double right = cone_edges_deg[cone] * kRadians, left = cone_edges_deg[cone + 1] * kRadians;

@@ -1,7 +1,7 @@
-// The LSTM's input: direction normalisation, the motion and goal embeddings, and directional grid pooling.
+// The LSTM's input: direction normalisation, the motion and goal embeddings, and pooling.
 #pragma once
 
-#include "layers/pass.hpp"
+#include "layers/pooling.hpp"
 
 namespace sanchor {
 
@@ -14,31 +14,29 @@ void encode(const Pass<Device>& pass, int step, int count) {
     pass.run(SortIntoCells<P>{pass.sorted, pass.bands, pass.crowds[step], pass.stage.scenes, pass.stage.people,
                               T(network.config.horizon_m()), pass.ranked});
   const Sight<T> sight = pass.sight(step, count);
-  pass.run(Face<P>{sight, pass.frames_before(step)});
+  network.config.normalise ? pass.run(Face<P>{sight, pass.frames_before(step)}) : pass.run(FaceAxes<P>{sight});
+  if (!pass.design().network) return;
   Rows<typename P::Operand> features{pass.features, 2 * kFeatures};
   if (features) features = features.from(pass.row_of(step));
   pass.run(Embed<P>{pass.inputs_of(step), features, sight, pass.stage.goals, network.at(layout.motion),
-                    network.at(layout.goal), layout.motion_width, layout.goal_width, network.config.sees_turns});
-  pass.run(Pool<P>{pass.pooled_of(step), sight, network.config.template grid<T>(), network.pool_table,
-                   network.at(layout.pool_bias), layout.pool_width,
-                   pass.stage.keeps_steps ? network.at(layout.pool) : nullptr});
+                    network.at(layout.goal), layout.motion_width, layout.goal_width,
+                    network.config.sees_turns || !network.config.normalise});
+  pool(pass, step, count);
 }
 
 // `d_inputs` is [items][input width], already through the ReLUs. Positions and velocities get no gradient.
 template <class Device, class P = typename Device::P>
-void encode_backward(const Pass<Device>& pass, Rows<const typename P::Operand> d_inputs, typename P::Real* gradient) {
-  using T = typename P::Real;
+void encode_backward(const Pass<Device>& pass, Rows<const typename P::Operand> d_inputs, typename P::Real* d_nearest,
+                     typename P::Real* gradient) {
   using Operand = typename P::Operand;
   const Layout& layout = pass.layout();
-  const Rows<const Operand> features{pass.features, 2 * kFeatures}, d_pooled = d_inputs.from(0, layout.embed_width());
+  const Rows<const Operand> features{pass.features, 2 * kFeatures};
   pass.run(
       WeightGradient<P>{layout.motion.in(gradient), features, d_inputs, pass.items(), kFeatures, layout.motion_width});
   if (layout.goal_width > 0)
     pass.run(WeightGradient<P>{layout.goal.in(gradient), features.from(0, kFeatures),
                                d_inputs.from(0, layout.motion_width), pass.items(), kFeatures, layout.goal_width});
-  pass.run(PoolGradient<P>{gradient + layout.pool.offset, d_pooled, pass.sight(0, pass.steps),
-                           pass.network().config.template grid<T>(), layout.pool_width});
-  pass.run(ColumnSums<P, Operand>{gradient + layout.pool_bias.offset, d_pooled, pass.items(), layout.pool_width});
+  pool_backward(pass, d_inputs.from(0, layout.embed_width()), d_nearest, gradient);
 }
 
 }  // namespace sanchor

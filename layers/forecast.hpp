@@ -52,7 +52,9 @@ void forecast_by_layers(const Network<Device>& network, Scratch<Device>& scratch
 
   const Pass<Device> observed = observe(stage, Cast{job.people}, crowds, job.frames);
   const Rollout<Device> rollout(stage, Cast{job.people, job.people, job.modes - 1}, job.steps);
-  rollout.run(observed, crowds[job.frames - 1], job.plans, trace != nullptr);
+  const auto* start = crowds[job.frames - 1];
+  const auto* shifts = network.config.design->latent ? Latents<Device>{stage, rollout.pass.cast}.draw(start) : nullptr;
+  rollout.run(observed, start, job.plans, trace != nullptr, shifts);
   scratch.device().run(Publish<P>{job.paths, job.probabilities, job.regions, rollout.positions, rollout.summaries,
                                   job.people, job.modes, job.steps, network.config.learns_modes()});
   if constexpr (std::is_same_v<typename P::Real, float>)

@@ -20,6 +20,8 @@ struct Objective {
 
   float neighbour_weight = 0.05F;
   int sampled_neighbours = 3;  // in each scene, for teacher forcing and the further modes; or kAll
+
+  float adversarial = 1, divergence = 1;  // SGAN's term from its discriminator, and CVAE's KL
 };
 
 // Scenes to draw from, each with its primary first. Positions are metres from the primary's last observed one.

@@ -1,8 +1,7 @@
 // A model's weights on a device: the masters, and the packed copies that the matrix kernels read.
 #pragma once
 
-#include "kernels/ops/all.hpp"
-#include "layers/parameters.hpp"
+#include "layers/dense.hpp"
 #include "layers/scratch.hpp"
 
 namespace sanchor {
@@ -22,6 +21,13 @@ class Network {
     const Operand *to_embed = nullptr, *to_pool = nullptr, *to_hidden = nullptr;
   };
 
+  struct PackedReader {
+    ReaderLayout layout;
+    const T *embedding = nullptr, *lstm_bias = nullptr;
+    PackedLstm lstm;
+    Dense<P> output;
+  };
+
   const ModelConfig config;
   const Layout layout;
   const unsigned rule_mask;
@@ -30,6 +36,8 @@ class Network {
   const Operand *pool_table = nullptr, *head = nullptr, *social = nullptr;
   const Operand *head_to_hidden = nullptr, *social_to_pool = nullptr;
   PackedLstm lstm[2];
+  Dense<P> shown, latent;
+  PackedReader nearest, track_reader;
 
   Network(Device& device, const Weights& weights, Purpose purpose)
       : config(weights.config), layout(config), rule_mask(config.rule_mask()), memory_(device) {
@@ -38,23 +46,19 @@ class Network {
     anchors = memory_.copy_of("weights", &set, 1);
 
     const bool training = purpose == Purpose::training;
-    pool_table = pack(layout.pool, Use::table);
+    if (config.design->pooling == Pooling::directions) pool_table = pack(layout.pool, Use::table);
     head = pack(layout.head, Use::linear);
     social = pack(layout.social, Use::linear);
     if (training) {
       head_to_hidden = pack_transposed(layout.head, 0, layout.head.rows, Use::linear);
       social_to_pool = pack_transposed(layout.social, 0, layout.social.rows, Use::linear);
     }
-    for (int set_index = 0; set_index < (config.separate_decoder ? 2 : 1); ++set_index) {
-      const Block block = layout.lstm[set_index];
-      PackedLstm& packed = lstm[set_index];
-      packed.weights = pack(block, Use::lstm);
-      if (!training) continue;
-      packed.to_embed = pack_transposed(block, 0, layout.embed_width(), Use::linear);
-      packed.to_pool = pack_transposed(block, layout.embed_width(), layout.pool_width, Use::linear);
-      packed.to_hidden = pack_transposed(block, layout.input_width(), layout.hidden_width, Use::lstm_backward);
-    }
-    if (!config.separate_decoder) lstm[1] = lstm[0];
+    lstm[0] = lstm[1] = pack_lstm(layout.lstm[0], layout.embed_width(), layout.pool_width, training);
+    if (config.separate_decoder) lstm[1] = pack_lstm(layout.lstm[1], layout.embed_width(), layout.pool_width, training);
+    shown = pack_dense(layout.shown, training);
+    latent = pack_dense(layout.latent, training);
+    nearest = pack_reader(layout.nearest, training);
+    if (training) track_reader = pack_reader(layout.track_reader, training);
     assign(weights.values);
   }
 
@@ -71,6 +75,23 @@ class Network {
   const T* at(const Block& block) const { return block.in(parameters).data; }
 
  private:
+  PackedLstm pack_lstm(const Block& block, int embed_width, int pool_width, bool training) {
+    if (!training) return {pack(block, Use::lstm)};
+    return {pack(block, Use::lstm), pack_transposed(block, 0, embed_width, Use::linear),
+            pack_transposed(block, embed_width, pool_width, Use::linear),
+            pack_transposed(block, embed_width + pool_width, block.columns / 4, Use::lstm_backward)};
+  }
+
+  Dense<P> pack_dense(const DenseLayout& dense, bool training) {
+    return {dense, at(dense.bias), pack(dense.weights, Use::linear),
+            training ? pack_transposed(dense.weights, 0, dense.weights.rows, Use::linear) : nullptr};
+  }
+
+  PackedReader pack_reader(const ReaderLayout& reader, bool training) {
+    return {reader, at(reader.embedding), at(reader.lstm_bias),
+            pack_lstm(reader.lstm, reader.input_width(), 0, training), pack_dense(reader.output, training)};
+  }
+
   const Operand* pack(const Block& block, Use use) {
     return add({nullptr, block.in(parameters), block.rows, block.columns, false, use});
   }

@@ -44,6 +44,20 @@ struct NamedTensor {
   }
 };
 
+struct DenseLayout {
+  Block weights, bias;
+};
+
+// See Reader.
+struct ReaderLayout {
+  int bodies = 0;  // at each step; 0 for a reader that the model lacks
+  Block embedding, lstm, lstm_bias;
+  DenseLayout output;
+
+  int input_width() const { return bodies * embedding.columns; }
+  int width() const { return output.weights.rows; }
+};
+
 struct Layout {
   explicit Layout(const ModelConfig& config);
 
@@ -52,6 +66,8 @@ struct Layout {
   Block motion, goal, pool, pool_bias;
   Block lstm[2], lstm_bias[2];  // to observe and to forecast, which may be the same
   Block mode_bias, head, head_bias, social, coefficients;
+  DenseLayout shown, latent;  // these, and the readers, only baselines have
+  ReaderLayout nearest, track_reader;
   Index size = 0;
   std::vector<NamedTensor> tensors;
 
@@ -60,6 +76,18 @@ struct Layout {
 
   // Matrices decay, and the rules' coefficients learn at their own rate.
   std::vector<Treatment> treatments(float coefficient_rate_scale) const;
+
+ private:
+  Block block(int rows, int columns);
+  void matrix(const std::string& name, Block in, const std::vector<int>& rows, const std::vector<int>& columns,
+              float gain);
+  void vector(const std::string& name, Block in, int row, const std::vector<int>& columns, float bound = 0);
+  DenseLayout dense(const std::string& name, int inputs, int outputs, float gain);
+  // It embeds `features` of each of `bodies`, `embed` wide.
+  ReaderLayout reader(const std::string& name, const std::vector<int>& features, int bodies, int embed, int units,
+                      int outputs);
+  void add_network(const ModelConfig& config);
+  void add_baseline_parts(const ModelConfig& config);
 };
 
 struct Weights {

@@ -1,7 +1,9 @@
 // A pass: some rows taken through a run of steps, with the activations that its layers hand on.
 #pragma once
 
-#include "layers/network.hpp"
+#include <optional>
+
+#include "layers/reader.hpp"
 
 namespace sanchor {
 
@@ -50,8 +52,21 @@ struct Pass {
       stage.scratch.template take<Span>("cell list", stage.uses_cells* stage.people* SortIntoCells<P>::kBands);
   int* const ranked = stage.scratch.template take<int>("cell list", stage.uses_cells* stage.people);
 
+  // For the other ways of pooling. The grids' pitch is no power of two, which would crowd their columns in a cache.
+  T* const pooling_work =
+      take<T>("pooling", pools(Pooling::states), math::max(layout().pool_width + kShownWidth, layout().hidden_width));
+  const int grid_pitch = layout().pool.rows + kWidthBlock;
+  const Rows<Operand> grids{
+      take<Operand>("pooling", pools(Pooling::states) && stage.keeps_steps ? kept : 0, grid_pitch), grid_pitch};
+  const std::optional<Reader<Device>> nearest =
+      pools(Pooling::nearest)
+          ? std::make_optional<Reader<Device>>(network().nearest, stage.scratch, rows, steps, stage.keeps_steps)
+          : std::nullopt;
+
   const Network<Device>& network() const { return stage.network; }
   const Layout& layout() const { return stage.network.layout; }
+  const Design& design() const { return *stage.network.config.design; }
+  bool pools(Pooling way) const { return design().pooling == way; }
   Index items() const { return steps * rows; }
 
   template <class Value>

@@ -12,13 +12,19 @@ void start_blank(const Pass<Device>& pass) {
   device.zero(pass.hidden, units * sizeof *pass.hidden);
   device.zero(pass.cells, units * sizeof *pass.cells);
   device.zero(pass.frames, pass.rows * sizeof *pass.frames);
+  if (pass.nearest) pass.nearest->start_blank();
 }
 
+// `shifts`, [rows][hidden width], are added to the hidden state.
 template <class Device, class P = typename Device::P>
-void start_from(const Pass<Device>& pass, const Pass<Device>& observed) {
+void start_from(const Pass<Device>& pass, const Pass<Device>& observed, const typename P::Real* shifts = nullptr) {
   const int last = observed.steps;
   pass.run(Fork<P>{pass.hidden, pass.cells, pass.frames, observed.hidden_before(last), observed.cells_before(last),
-                   observed.frames_before(last), pass.cast, observed.cast, pass.layout().hidden_width});
+                   observed.frames_before(last), pass.cast, observed.cast, pass.layout().hidden_width, shifts});
+  if (pass.nearest)
+    pass.run(Fork<P>{pass.nearest->hidden_before(0), pass.nearest->cells_before(0), pass.frames,
+                     observed.nearest->hidden_before(last), observed.nearest->cells_before(last),
+                     observed.frames_before(last), pass.cast, observed.cast, pass.nearest->width()});
 }
 
 // Encodes `count` steps and takes the LSTM through them.
@@ -28,6 +34,7 @@ void recur(const Pass<Device>& pass, int step, int count) {
   const Layout& layout = network.layout;
   const int set = pass.phase == Phase::forecasting;
   encode(pass, step, count);
+  if (!pass.design().network) return;
   pass.run(Lstm<P>{pass.hidden_before(step + 1), pass.cells_before(step + 1),
                    pass.gates ? pass.gates + pass.row_of(step) * 4 * layout.hidden_width : nullptr,
                    pass.inputs_of(step).data, pass.hidden_before(step), pass.cells_before(step),
@@ -36,10 +43,10 @@ void recur(const Pass<Device>& pass, int step, int count) {
                    layout.hidden_width});
 }
 
-// All steps of a pass whose bodies are known ahead: at once, if it has the memory.
+// All steps of a pass whose bodies are known ahead: at once, if it has the memory and pools no states.
 template <class Device>
 void recur_through(const Pass<Device>& pass) {
-  const int count = pass.stage.keeps_steps && !pass.stage.uses_cells ? pass.steps : 1;
+  const int count = pass.stage.keeps_steps && !pass.stage.uses_cells && !pass.pools(Pooling::states) ? pass.steps : 1;
   for (int step = 0; step < pass.steps; step += count) recur(pass, step, count);
 }
 
@@ -47,12 +54,15 @@ void recur_through(const Pass<Device>& pass) {
 template <class T>
 struct StateGradient {
   T *hidden, *cell;  // [rows][hidden width]
+  T* nearest;        // both of those for the second LSTM, or null
 
   template <class Device>
   explicit StateGradient(const Pass<Device>& pass) {
     const Index units = pass.rows * pass.layout().hidden_width;
     hidden = pass.stage.scratch.template zeros<T>("lstm state gradient", 2 * units);
     cell = hidden + units;
+    nearest =
+        pass.stage.scratch.template zeros<T>("lstm state gradient", 2 * pass.rows * pass.layout().nearest.width());
   }
 };
 
@@ -71,11 +81,38 @@ void recur_backward(const Pass<Device>& pass, OutputGradient<T> d_output, StateG
   const int set = pass.phase == Phase::forecasting, width = layout.hidden_width, depth = 4 * width;
   const auto& packed = pass.network().lstm[set];
   const Index items = pass.items();
-  if (items == 0) return;
-  pass.run(LstmBackward<P>{pass.gates, d_state.hidden, d_state.cell, d_output.hidden, pass.cells, pass.selves,
-                           packed.to_hidden, pass.rows, pass.steps, width});
-
+  if (items == 0 || !pass.design().network) return;
   const Rows<const Operand> d_gates{pass.gates, depth}, inputs = pass.inputs_of(0);
+  const Rows<Operand> d_inputs{pass.template take<Operand>("lstm input gradient", pass.steps, layout.input_width()),
+                               layout.input_width()};
+  const Rows<Operand> d_pooled = d_inputs.from(0, layout.embed_width());
+  const auto through_lstm = [&](int step, int count) {
+    const Index item = pass.row_of(step);
+    pass.run(LstmBackward<P>{pass.gates + item * depth, d_state.hidden, d_state.cell,
+                             d_output.hidden ? d_output.hidden + item * width : nullptr, pass.cells_before(step),
+                             pass.selves + item, packed.to_hidden, pass.rows, count, width});
+  };
+  const auto to_pooled = [&](int step, int count) {
+    const Index item = pass.row_of(step);
+    pass.run(Linear<P, Operand>{d_pooled.from(item), d_gates.from(item), packed.to_pool, count * pass.rows, depth,
+                                layout.pool_width, nullptr,
+                                d_output.pooled ? d_output.pooled.from(item) : d_output.pooled,
+                                pass.design().has_grid() ? pass.pooled_of(step) : Rows<Operand>{}});
+  };
+
+  if (pass.pools(Pooling::states)) {  // a state also reaches the loss through the others' next inputs
+    auto* d_shown = pass.template take<Operand>("pooling", pass.steps, kShownWidth);
+    for (int step = pass.steps - 1; step >= 0; --step) {
+      through_lstm(step, 1);
+      to_pooled(step, 1);
+      pool_states_backward(pass, step, d_state.hidden, d_shown, d_pooled);
+    }
+    pass.network().shown.add_gradient(pass.stage.scratch.device(), pass.hidden, {d_shown, kShownWidth}, items,
+                                      gradient);
+  } else {
+    through_lstm(0, pass.steps);
+  }
+
   const Rows<T> d_weights = layout.lstm[set].in(gradient);
   pass.run(WeightGradient<P>{d_weights, inputs, d_gates, items, layout.input_width(), depth, true});
   pass.run(WeightGradient<P>{d_weights.from(layout.input_width()), {pass.hidden, width}, d_gates, items, width, depth});
@@ -86,22 +123,23 @@ void recur_backward(const Pass<Device>& pass, OutputGradient<T> d_output, StateG
                                     pass.cast.first_row(mode + 1) - first, depth, pass.steps, pass.rows});
   }
 
-  const Rows<Operand> d_inputs{pass.template take<Operand>("lstm input gradient", pass.steps, layout.input_width()),
-                               layout.input_width()};
   pass.run(
       Linear<P, Operand>{d_inputs, d_gates, packed.to_embed, items, depth, layout.embed_width(), nullptr, {}, inputs});
-  pass.run(Linear<P, Operand>{d_inputs.from(0, layout.embed_width()), d_gates, packed.to_pool, items, depth,
-                              layout.pool_width, nullptr, d_output.pooled, pass.pooled_of(0)});
-  encode_backward(pass, d_inputs, gradient);
+  if (layout.pool_width > 0 && !pass.pools(Pooling::states)) to_pooled(0, pass.steps);
+  encode_backward(pass, d_inputs, d_state.nearest, gradient);
 }
 
 // The derivative of `start_from`.
 template <class Device, class P = typename Device::P, class T = typename P::Real>
 void start_from_backward(const Pass<Device>& pass, StateGradient<T> d_state, const Pass<Device>& observed,
                          StateGradient<T> d_observed) {
-  for (int mode = 0; mode < pass.cast.modes(); ++mode)
+  for (int mode = 0; mode < pass.cast.modes(); ++mode) {
     pass.run(Join<P>{d_observed.hidden, d_observed.cell, d_state.hidden, d_state.cell, pass.cast, observed.cast, mode,
                      pass.layout().hidden_width});
+    if (const int width = pass.layout().nearest.width(); width > 0)
+      pass.run(Join<P>{d_observed.nearest, d_observed.nearest + observed.rows * width, d_state.nearest,
+                       d_state.nearest + pass.rows * width, pass.cast, observed.cast, mode, width});
+  }
 }
 
 }  // namespace sanchor

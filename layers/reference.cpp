@@ -17,14 +17,14 @@ std::vector<double> reference_gradient(const Weights& weights, const Objective& 
   Cpu<Fp64> device;
   Scratch scratch(device);
   const Network network(device, weights, Purpose::training);
-  std::vector<double> gradient(network.layout.size + 1);
+  std::vector<double> gradient(network.layout.size + kWidthBlock);
   for (const Draw& draw : draws) {
     if (draw.people == 0) continue;
     scratch.rewind();
     const auto batch = assemble_batch(scratch, ResidentScenes::on_host(scenes), objective, &draw, 1, draw.people);
     Backprop<Cpu<Fp64>>::add(network, scratch, objective, batch, gradient.data());
   }
-  gradient.pop_back();
+  gradient.resize(network.layout.size);
   return gradient;
 }
 

@@ -1,7 +1,8 @@
-// Social Anchors, forward: observe everyone, then move everyone together on their own forecasts.
+// A model, forward: observe everyone, then move everyone together on their own forecasts.
 #pragma once
 
 #include "layers/chooser.hpp"
+#include "layers/latents.hpp"
 
 namespace sanchor {
 
@@ -55,23 +56,26 @@ struct Rollout {
   }
   Rollout(const Rollout&) = delete;
 
-  // `start` is everyone on the last observed frame. `plans` is [people][steps], or null.
-  void run(const Pass<Device>& observed, const Body<T>* start, const Vec<float>* plans, bool needs_gaussians) const {
+  // `start` is everyone on the last observed frame. `plans` is [people][steps], or null. `shifts` is as for
+  // `start_from`.
+  void run(const Pass<Device>& observed, const Body<T>* start, const Vec<float>* plans, bool needs_gaussians,
+           const T* shifts = nullptr) const {
     const Index rows = pass.rows;
     pass.run(PickBodies<P>{bodies, positions, {start, 0}, pass.cast, 1});
-    start_from(pass, observed);
+    start_from(pass, observed, shifts);
     for (int step = 0; step < pass.steps; ++step) {
       recur(pass, step, 1);
       chooser.forward(step, 1, step > 0 && !needs_gaussians);
-      pass.run(Choose<P>{bodies + (step + 1) * rows,
-                         positions + (step + 1) * rows,
-                         probabilities ? probabilities + step * rows * pass.layout().slots : nullptr,
-                         step == 0 ? summaries : nullptr,
-                         positions + step * rows,
-                         chooser.choices(step),
-                         pass.sight(step, 1),
-                         pass.network().config.move,
-                         {plans ? plans + step : nullptr, pass.steps}});
+      const Choose<P> choose{bodies + (step + 1) * rows,
+                             positions + (step + 1) * rows,
+                             probabilities ? probabilities + step * rows * pass.layout().slots : nullptr,
+                             step == 0 ? summaries : nullptr,
+                             positions + step * rows,
+                             chooser.choices(step),
+                             pass.sight(step, 1),
+                             pass.network().config.move,
+                             {plans ? plans + step : nullptr, pass.steps}};
+      pass.design().chooses() ? pass.run(choose) : pass.run(Follow<P>{choose});
     }
   }
 };

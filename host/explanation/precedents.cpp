@@ -7,6 +7,7 @@ namespace sanchor {
 std::vector<Precedent> find_precedents(const ExplainedScene& scene, std::span<const Recording> recordings,
                                        Forecaster& forecaster) {
   constexpr std::size_t kPrecedents = 4;
+  if (recordings.empty()) return {};
   const std::vector<float> wanted(scene.subject_state().begin(), scene.subject_state().end());
   std::vector<Precedent> nearest;
   explain_recordings(recordings, forecaster, 1, [&](const ForecastBatch& batch, const Explainer& explainer) {

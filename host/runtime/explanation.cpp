@@ -74,7 +74,7 @@ void Explainer::State::read_anchors(Index item, Explanation& out) const {
                       .utility = 0,
                       .probability = trace.probabilities[item * trace.slots + a],
                       .offset = {Offset(head(kOffsetX), bound_m).value, Offset(head(kOffsetY), bound_m).value},
-                      .sigma = as_array(residual.sigma),
+                      .sigma = as_array(residual.sigma * float(model.weights.config.design->network)),
                       .correlation = residual.correlation};
   }
 }
@@ -137,6 +137,8 @@ Explainer::Explainer(Forecaster& forecaster)
     : state_(
           std::make_unique<State>(State{forecaster.state(), forecaster.state().weights.config.anchor_set<float>()})) {
   const Weights& weights = state_->model.weights;
+  if (weights.config.design->output != Output::anchors)
+    fail("the model {} has no anchors or rules, so it has no choices to explain", weights.config.design->name);
   for (const std::string& rule : weights.config.rules)
     state_->coefficients[rule_index(rule)] = weights.coefficient(rule);
 }
@@ -180,6 +182,7 @@ void Explainer::explain(std::int64_t person, int mode, int step, Explanation& ou
 std::span<const float> Explainer::lstm_state(std::int64_t person) const {
   state_->check_person(person);
   const Trace& trace = state_->trace;
+  if (trace.hidden_width == 0) fail("the model {} has no LSTM", state_->model.weights.config.design->name);
   return std::span(trace.hidden).subspan(person * trace.hidden_width, state_->model.weights.config.hidden);
 }
 

@@ -35,6 +35,15 @@ void each_setting(Config& config, F f) {
   f("separate_decoder", config.separate_decoder);
   f("modes", config.modes);
   f("step_seconds", config.step_seconds);
+  f("normalise", config.normalise);
+  f("latent_seed", config.latent_seed);
+}
+
+ModelConfig defaults_for(const nlohmann::json& json) {
+  const std::string name = json.value("model", kSocialAnchors.name);
+  const Design* design = find_design(name);
+  if (!design) fail("this sanchor has no model '{}'", name);
+  return design == &kSocialAnchors ? ModelConfig() : ModelConfig::of(*design);
 }
 
 }  // namespace
@@ -42,15 +51,22 @@ void each_setting(Config& config, F f) {
 std::string config_to_json(const ModelConfig& config) {
   nlohmann::json json = {{"move", config.move == Move::mean ? "mean" : "likeliest"}};
   each_setting(config, [&](const char* name, const auto& value) { json[name] = value; });
+  if (config.is_baseline()) json["model"] = config.design->name;
+  std::erase_if(json.get_ref<nlohmann::json::object_t&>(), [&](const auto& entry) { return !config.has(entry.first); });
   return json.dump();
 }
 
-ModelConfig config_from_json(std::string_view text, const ModelConfig& base) try {
+ModelConfig config_from_json(std::string_view text, const std::optional<ModelConfig>& base) try {
   auto json = nlohmann::json::parse(text);
   if (!json.is_object()) fail("the model's configuration is not a JSON object");
-  ModelConfig config = base;
+  ModelConfig config = base ? *base : defaults_for(json);
+  if (json.value("model", config.design->name) != config.design->name) fail("choose the model with --model");
+  json.erase("model");
+  // So that one list of sizes serves every model.
+  for (const char* size : {"embed", "pool", "hidden", "goal", "grid_side", "cell_m"})
+    if (!config.has(size)) json.erase(size);
   each_setting(config, [&]<class Value>(const char* name, Value& value) {
-    if (!json.contains(name)) return;
+    if (!json.contains(name) || !config.has(name)) return;
     const nlohmann::json& given = json[name];
     if constexpr (std::is_same_v<Value, int>)
       if (!given.is_number_integer() || std::abs(given.get<double>()) > 1e9)
@@ -58,12 +74,12 @@ ModelConfig config_from_json(std::string_view text, const ModelConfig& base) try
     given.get_to(value);
     json.erase(name);
   });
-  if (json.contains("move")) {
+  if (json.contains("move") && config.has("move")) {
     if (json["move"] != "mean" && json["move"] != "likeliest") fail("the model's move must be mean or likeliest");
     config.move = json["move"] == "mean" ? Move::mean : Move::likeliest;
     json.erase("move");
   }
-  if (!json.empty()) fail("a model has no setting '{}'", json.begin().key());
+  if (!json.empty()) fail("the model {} has no setting '{}'", config.design->name, json.begin().key());
   config.validate();
   return config;
 } catch (const nlohmann::json::exception& error) {

@@ -44,7 +44,7 @@ std::string recording_text(const std::vector<std::string>& recordings, std::size
 
 Recipe RecipeRequest::resolve(bool data_has_goals) const {
   Recipe recipe = Recipe::named(name);
-  if (data_has_goals) recipe.model.goal = kGoalWidth;
+  if (data_has_goals && recipe.model.has("goal")) recipe.model.goal = kGoalWidth;
   recipe.set(assignments);
   recipe.validate();
   return recipe;

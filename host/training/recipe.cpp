@@ -39,17 +39,31 @@ void each_training_setting(AnyRecipe& recipe, F f) {
   f("leash", objective.leash, 0, 1e4);
   f("neighbour_weight", objective.neighbour_weight, 0, 1e4);
   f("sampled_neighbours", objective.sampled_neighbours, Objective::kAll, 1024);
+  const Design& design = *recipe.model.design;
+  if (recipe.model.has("normalise")) f("rotate", recipe.rotate, 0, 1);
+  if (design.track_reader && design.has_gaussians()) f("divergence", objective.divergence, 0, 1e4);
+  if (design.track_reader && !design.has_gaussians()) f("adversarial", objective.adversarial, 0, 1e4);
 }
 
 void require_range(const char* name, double value, double least, double most) {
   if (!(value >= least && value <= most)) fail("{} must be {} to {}, not {}", name, least, most, value);
 }
 
+Recipe baseline_recipe(const Design& design) {
+  Recipe recipe = Recipe::named("paper");
+  recipe.model = ModelConfig::of(design);
+  recipe.rotate = design.network;
+  recipe.objective.loser_share = 0;
+  if (design.pooling == Pooling::states) recipe.objective.sampled_neighbours = Objective::kAll;
+  return recipe;
+}
+
 }  // namespace
 
 Recipe Recipe::named(const std::string& name) {
   if (name == "default") return {};
-  if (name != "paper") fail("there is no recipe '{}'; there are default and paper", name);
+  if (const Design* design = find_design(name); design && design != &kSocialAnchors) return baseline_recipe(*design);
+  if (name != "paper") fail("there is no recipe '{}'; there are default, paper and each baseline's", name);
   return {.model = ModelConfig::paper(),
           .objective = {.likelihood = 1, .closed_loop = false, .neighbour_weight = 0, .sampled_neighbours = 0},
           .neighbours = Objective::kAll,
@@ -109,6 +123,9 @@ void Recipe::validate() const {
     require_range(name, static_cast<double>(value), least, most);
   });
   if (least_scale > most_scale) fail("least_scale is above most_scale");
+  if (model.design->pooling == Pooling::states && objective.sampled_neighbours != Objective::kAll)
+    fail("{} pools everyone's state, so sampled_neighbours must be -1", model.design->name);
+  if (objective.closed_loop && model.is_baseline()) fail("the closed-loop loss is only for social-anchors");
   if (objective.closed_loop && !model.learns_modes()) fail("the closed-loop loss needs a model whose move is mean");
   if (!objective.closed_loop && objective.likelihood == 0)
     fail("with no closed loop and no likelihood there is no loss");

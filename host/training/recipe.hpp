@@ -27,8 +27,9 @@ struct Recipe {
   double encounter_share = 0.05;                 // of scenes replaced by a made-up head-on pair; unused with goals
   double least_scale = 0.73, most_scale = 1.75;  // log-uniform
   double noisy_share = 0.5, most_noise_m = 0.06;
+  bool rotate = false;  // for a model that keeps the world's axes
 
-  // "default" or "paper".
+  // "default" or "paper", which are Social Anchors'; or a baseline's name.
   static Recipe named(const std::string& name);
 
   // Takes NAME=VALUE, where a value is JSON or a bare word, for any setting that `to_json` prints.

@@ -13,6 +13,10 @@ void augment(Draw& draw, const Recipe& recipe, Random random) {
       static_cast<float>(recipe.least_scale * std::pow(recipe.most_scale / recipe.least_scale, random[0].uniform()));
   draw.x_axis = {scale, 0};
   draw.y_axis = {0, recipe.mirror && random[1].uniform() < 0.5F ? -scale : scale};
+  if (recipe.rotate) {
+    const float angle = float(2 * M_PI) * random[16].uniform();
+    for (Vec<float>* axis : {&draw.x_axis, &draw.y_axis}) *axis = out_of(*axis, {std::cos(angle), std::sin(angle)});
+  }
   draw.noise_m =
       random[2].uniform() < recipe.noisy_share ? static_cast<float>(recipe.most_noise_m) * random[3].uniform() : 0;
   draw.seed = random[4].bits();

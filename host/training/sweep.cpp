@@ -139,7 +139,7 @@ std::string Sweep::to_json() const {
                           {"settings", {{"seed", recipe.at("seed")}}}};
     for (const std::string& assignment : combinations_[result.run / seeds_.size()]) {
       const std::string name = assignment.substr(0, assignment.find('='));
-      run["settings"][name] = recipe.at(name);
+      run["settings"][name] = recipe.value(name, nlohmann::json());
     }
     for (std::size_t score = 0; score < kScores.size(); ++score) run[kScores[score]] = result.scores[score];
     runs.push_back(std::move(run));

@@ -39,6 +39,12 @@ void run_on_cpu(const Op& op, CpuContext& context) {
   SANCHOR_CPU_KERNEL(Fork<P>);            \
   SANCHOR_CPU_KERNEL(ApplyRules<P>);      \
   SANCHOR_CPU_KERNEL(Choose<P>);          \
+  SANCHOR_CPU_KERNEL(FaceAxes<P>);        \
+  SANCHOR_CPU_KERNEL(PoolStates<P>);      \
+  SANCHOR_CPU_KERNEL(FindNearest<P>);     \
+  SANCHOR_CPU_KERNEL(EmbedBodies<P>);     \
+  SANCHOR_CPU_KERNEL(DrawLatents<P>);     \
+  SANCHOR_CPU_KERNEL(Follow<P>);          \
   SANCHOR_CPU_KERNEL(Publish<P>)
 
 #define SANCHOR_CPU_TRAINING_KERNELS(P)       \
@@ -53,5 +59,13 @@ void run_on_cpu(const Op& op, CpuContext& context) {
   SANCHOR_CPU_KERNEL(WeightGradient<P>);      \
   SANCHOR_CPU_KERNEL(ColumnSums<P, P::Real>); \
   SANCHOR_CPU_KERNEL(SquaredNorm<P>);         \
+  SANCHOR_CPU_KERNEL(PoolStatesBackward<P>);  \
+  SANCHOR_CPU_KERNEL(FollowBackward<P>);      \
+  SANCHOR_CPU_KERNEL(BestPath<P>);            \
+  SANCHOR_CPU_KERNEL(TraceTracks<P>);         \
+  SANCHOR_CPU_KERNEL(TraceTracksBackward<P>); \
+  SANCHOR_CPU_KERNEL(Verdict<P>);             \
+  SANCHOR_CPU_KERNEL(Divergence<P>);          \
+  SANCHOR_CPU_KERNEL(ToOperands<P>);          \
   SANCHOR_CPU_KERNEL(AdamW<P>)
 // NOLINTEND(bugprone-macro-parentheses)

@@ -14,6 +14,12 @@ SANCHOR_GPU_ITEMS(Fork);
 SANCHOR_GPU_ITEMS(ApplyRules);
 SANCHOR_GPU_ITEMS(Choose);
 SANCHOR_GPU_ITEMS(Publish);
+SANCHOR_GPU_ITEMS(FaceAxes);
+SANCHOR_GPU_ITEMS(PoolStates);
+SANCHOR_GPU_ITEMS(FindNearest);
+SANCHOR_GPU_ITEMS(EmbedBodies);
+SANCHOR_GPU_ITEMS(DrawLatents);
+SANCHOR_GPU_ITEMS(Follow);
 
 }  // namespace sanchor::gpu
 

@@ -4,9 +4,12 @@
 #include "kernels/ops/choice.hpp"
 #include "kernels/ops/crowd.hpp"
 #include "kernels/ops/encode.hpp"
+#include "kernels/ops/latent.hpp"
 #include "kernels/ops/loss.hpp"
 #include "kernels/ops/lstm.hpp"
 #include "kernels/ops/matrix.hpp"
+#include "kernels/ops/paths.hpp"
+#include "kernels/ops/pooling.hpp"
 #include "kernels/ops/profile.hpp"
 #include "kernels/ops/update.hpp"
 

@@ -158,9 +158,17 @@ struct Choose {
       const Vec<T> step = choices.mean(row, a, frame.speed).step;
       x[i] = weight[i] * step.x, y[i] = weight[i] * step.y;
     });
-    Vec<T> velocity = out_of(Vec<T>{team_sum(team, x, slots), team_sum(team, y, slots)}, frame.heading);
+    const Vec<T> velocity = out_of(Vec<T>{team_sum(team, x, slots), team_sum(team, y, slots)}, frame.heading);
     if (!team.leads()) return;
 
+    advance(row, velocity);
+    if (!summaries) return;
+    for (int k = 0; k < kSummaryOutputs; ++k) summaries[row].output[k] = choices.output(row, kSummary, k);
+    if (move == Move::likeliest) summaries[row].output[0] = logit;
+    summaries[row].heading = frame.heading;
+  }
+
+  SANCHOR_HD void advance(Index row, Vec<T> velocity) const {
     const bool present = sight.selves[row].present();
     if (plans && present) {
       const Vec<float> planned = *plans[sight.cast.person(row)];
@@ -168,10 +176,6 @@ struct Choose {
     }
     next_position[row] = position[row] + velocity;
     if (next) next[row] = present ? Body<T>{next_position[row], velocity} : Body<T>::absent();
-    if (!summaries) return;
-    for (int k = 0; k < kSummaryOutputs; ++k) summaries[row].output[k] = choices.output(row, kSummary, k);
-    if (move == Move::likeliest) summaries[row].output[0] = logit;
-    summaries[row].heading = frame.heading;
   }
 
   // Puts all weight on the anchor of the given rank, and returns its utility. Spoils `utility`.

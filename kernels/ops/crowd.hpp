@@ -106,6 +106,22 @@ struct Face {
   }
 };
 
+// In place of Face, for a model that keeps the world's axes. Its motion features are then the velocity alone.
+template <class P>
+struct FaceAxes {
+  using T = typename P::Real;
+  static constexpr const char* kName = "face";
+  static constexpr int kTeam = 1;
+  Sight<T> sight;
+
+  SANCHOR_HD Index size() const { return sight.items(); }
+
+  template <class Team>
+  SANCHOR_HD void operator()(Index item, Team /*team*/) const {
+    sight.frames[item] = {.heading = {1, 0}, .turn = sight.selves[item].velocity};
+  }
+};
+
 // A cell list, which makes a large crowd's cost grow with people, not pairs. People are sorted by scene, then by the
 // row and column of their cell; the 3 x 3 cells around someone are then three spans of the sorted crowd.
 // A device runs `key` for everyone, sorts (key, person) stably, and then runs `link` for every rank.

@@ -5,6 +5,13 @@
 
 namespace sanchor {
 
+// What the likelihood fits to a true step.
+enum class Fit {
+  anchor,  // the nearest anchor, and its Gaussian
+  mean,    // the same, but nearest by the Gaussians' means
+  choice,  // the nearest anchor alone
+};
+
 // Teacher forcing: minus the log probability of the anchor nearest the true step, and minus the log density of that
 // step under the anchor's Gaussian; averaged over the steps.
 template <class P>
@@ -18,6 +25,7 @@ struct Likelihood {
   Sight<T> sight;    // its `selves` go on for one step more
   const T* weights;  // [rows]
   T scale;
+  Fit fit = Fit::anchor;
 
   SANCHOR_HD Index size() const { return sight.items(); }
 
@@ -39,6 +47,10 @@ struct Likelihood {
       const T centre_wins_ties = T(1e-5) * (anchor.turn + math::abs(anchor.speed_change));
       values[i] = (a < count ? T(0) : T(-1e30)) - norm(anchor.step - truth) - centre_wins_ties;
     });
+    if (fit == Fit::mean)
+      team.each_anchor(slots, [&](int i, int a) {
+        values[i] = (a < count ? T(0) : T(-1e30)) - norm(choices.mean(item, a, frame.speed).step - truth);
+      });
     const T nearest = team_max(team, values, slots);
     team.each_anchor(slots, [&](int i, int a) { values[i] = values[i] == nearest ? T(-a) : T(1 - count); });
     const int chosen = static_cast<int>(-team_max(team, values, slots));
@@ -65,7 +77,7 @@ struct Likelihood {
       d_head[kCorrelation * slots + a] = share * cost.d_raw_correlation;
     });
     team.each(kAnchorBlock, [&](int k) { d_head[kSummary * slots + k] = T(0); });
-    if (team.leads()) losses[item] = weight * (cost.value - log_probability);
+    if (team.leads()) losses[item] = weight * ((fit == Fit::choice ? T(0) : cost.value) - log_probability);
   }
 };
 

@@ -59,6 +59,7 @@ struct Fork {
   const Frame<T>* observed_frames;
   Cast cast, observed;
   int width;
+  const T* shifts = nullptr;  // [rows][width], added to the hidden state; or null
 
   SANCHOR_HD Index size() const { return cast.rows(); }
 
@@ -69,6 +70,8 @@ struct Fork {
       hidden[row * width + u] = observed_hidden[from * width + u];
       cell[row * width + u] = observed_cell[from * width + u];
     });
+    if (shifts)
+      team.each(width, [&](int u) { hidden[row * width + u] = T(hidden[row * width + u]) + shifts[row * width + u]; });
     if (team.leads()) frames[row] = observed_frames[from];
   }
 };

@@ -29,6 +29,13 @@ struct Batch {
   int* chosen;         // [studied]; null when all people are studied
   T* studied_weights;  // [studied]
   int observed, predicted;
+  const Draw* draws;  // [count]; the first may start anywhere, and the others follow it
+  int count;
+
+  SANCHOR_HD int first_of(const Draw& draw) const { return draw.first - draws[0].first; }
+  SANCHOR_HD const Draw& draw_of(int person) const {
+    return draws[last_at_most(count, [&](Index d) { return first_of(draws[d]); }, person)];
+  }
 };
 
 // The teacher-forced loss and the further modes study each scene's primary and a random sample of its neighbours, whose
@@ -39,8 +46,6 @@ struct AssembleBatch {
   static constexpr const char* kName = "assemble_batch";
   static constexpr int kTeam = 1;
   Batch<T> batch;
-  const Draw* draws;  // [count]; the first may start anywhere, and the others follow it
-  int count;
   const Vec<float>* tracks;  // [resident people][frames]
   const Vec<float>* goals;   // [resident people], or null
   T neighbour_weight;
@@ -52,8 +57,8 @@ struct AssembleBatch {
   SANCHOR_HD void operator()(Index item, Team /*team*/) const {
     if (item >= batch.people * frames()) return study(item - batch.people * frames());
     const int person = static_cast<int>(item / frames()), frame = static_cast<int>(item % frames());
-    const Draw& draw = draws[last_at_most(count, [&](Index d) { return draws[d].first; }, draws[0].first + person)];
-    const int first = draw.first - draws[0].first, member = person - first;
+    const Draw& draw = batch.draw_of(person);
+    const int first = batch.first_of(draw), member = person - first;
     const bool padding = member >= draw.people;
     const Vec<float> absent{math::nan<float>(), math::nan<float>()};
     const auto mapped = [&](Vec<float> point) { return draw.x_axis * point.x + draw.y_axis * point.y; };
@@ -71,10 +76,10 @@ struct AssembleBatch {
   }
 
   SANCHOR_HD void study(Index slot) const {
-    const int each = static_cast<int>(batch.studied / count), place = static_cast<int>(slot % each);
-    const Draw& draw = draws[slot / each];
+    const int each = static_cast<int>(batch.studied / batch.count), place = static_cast<int>(slot % each);
+    const Draw& draw = batch.draws[slot / each];
     const int neighbours = draw.people - 1, sampled = math::min(each - 1, neighbours);
-    batch.chosen[slot] = place > sampled ? -1 : draw.first - draws[0].first;
+    batch.chosen[slot] = place > sampled ? -1 : batch.first_of(draw);
     batch.studied_weights[slot] = place > sampled ? 0 : draw.weight;
     if (place == 0 || place > sampled) return;
     const int start = static_cast<int>(Random(draw.seed)[0].bits() % neighbours);

@@ -36,7 +36,7 @@ FusedForecasts::FusedForecasts(Cuda<Mixed>& device, const Network<Cuda<Mixed>>& 
       scratch_(device),
       weights_(step_weights(network)),
       has_regions_(network.config.learns_modes()) {
-  if (network.layout.slots != kAnchorBlock || switched_off("SANCHOR_FUSED")) return;
+  if (network.config.is_baseline() || network.layout.slots != kAnchorBlock || switched_off("SANCHOR_FUSED")) return;
   cluster_rows_ = gpu::ForecastByClusters::capacity(device.card(), weights_);
   if (cluster_rows_ > 0) {
     table_rows_ = memory_.take<Bf16>("packed weights", network.layout.pool.size());

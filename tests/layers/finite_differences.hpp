@@ -44,6 +44,7 @@ inline void check_gradient(const ModelConfig& config, const Objective& objective
   for (const NamedTensor& tensor : network.layout.tensors) {
     INFO(tensor.name);
     const std::vector<double> own = tensor_of(tensor, gradient);
+    const Index loss = size + tensor.name.starts_with("discriminator");  // which has a loss of its own
     // Along a random direction, which weighs every element, and along the one of largest gradient.
     const Index largest = std::ranges::max_element(own, {}, [](double g) { return std::abs(g); }) - own.begin();
     for (const bool random : {true, false}) {
@@ -55,9 +56,9 @@ inline void check_gradient(const ModelConfig& config, const Objective& objective
       double analytic = 0;
       tensor.each([&](Index i, Index /*at*/) { analytic += own[i] * direction(i); });
       move(kStep);
-      const double above = gradient_and_loss()[size];
+      const double above = gradient_and_loss()[loss];
       move(-2 * kStep);
-      const double below = gradient_and_loss()[size];
+      const double below = gradient_and_loss()[loss];
       move(kStep);
       CHECK((above - below) / (2 * kStep) == Approx(analytic).epsilon(1e-5).margin(2e-7));
     }

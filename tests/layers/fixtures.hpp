@@ -54,10 +54,32 @@ inline std::vector<Draw> draw_all(const TrainingScenes& scenes, float weight = 1
 // Initial weights, shaken so that no term is negligible.
 inline Weights random_weights(const ModelConfig& config, std::uint64_t seed) {
   Weights weights = Weights::initial(config, seed);
-  const float shake = 0.4F / std::sqrt(static_cast<float>(config.hidden));
+  const float shake = 0.4F / std::sqrt(static_cast<float>(std::max(1, config.hidden)));
   for (const NamedTensor& tensor : Layout(config).tensors)
     tensor.each([&](Index /*i*/, Index at) { weights.values[at] += shake * (Random(seed + 1)[at].uniform() - 0.5F); });
   return weights;
+}
+
+// Each baseline with no width a multiple of 16, and with goals; a neural one both ways of `normalise`.
+inline std::vector<ModelConfig> narrow_baselines() {
+  std::vector<ModelConfig> configs;
+  for (const Design* design : designs().subspan(1)) {
+    ModelConfig config = ModelConfig::of(*design);
+    if (design->network) config.embed = 10, config.hidden = 18, config.goal = 7;
+    if (config.pool > 0) config.pool = 22, config.grid_side = 5, config.cell_m = 1.1;
+    configs.push_back(config);
+    config.normalise = true;
+    if (design->network) configs.push_back(config);
+  }
+  return configs;
+}
+
+// Studies some neighbours too, or all of them if the model must.
+inline Objective baseline_objective(const ModelConfig& config) {
+  return {.likelihood = 1,
+          .closed_loop = false,
+          .neighbour_weight = 0.3F,
+          .sampled_neighbours = config.design->pooling == Pooling::states ? Objective::kAll : 4};
 }
 
 // The observed part of some scenes, with room for their forecasts.

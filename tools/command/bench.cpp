@@ -76,7 +76,12 @@ class Bench final : public Command {
 
  private:
   void each_size(const std::function<void(const std::string&, const Weights&)>& time) const {
-    if (!weights_.empty()) return time("trained", load_weights(weights_));
+    if (!weights_.empty()) {
+      const Weights weights = load_weights(weights_);
+      if (weights.config.is_baseline())
+        fail("{}: bench times social-anchors, and this is {}", weights_.string(), weights.config.design->name);
+      return time("trained", weights);
+    }
     for (const std::string& size : sizes_.empty() ? std::vector<std::string>{"compact"} : sizes_) {
       ModelConfig config;
       config.pool = config.hidden = size == "paper" ? 256 : 128;

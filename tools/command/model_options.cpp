@@ -1,6 +1,6 @@
 #include "tools/command/model_options.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <charconv>
 #include <cmath>
@@ -30,8 +30,9 @@ void ModelOptions::declare(Parser& parser) {
 }
 
 Option ModelOptions::declare_baselines(Parser& parser) {
-  Option option = parser.option("--model", baseline_, "A forecaster that needs no training, in place of --weights")
-                      .one_of(baseline_names());
+  Option option = parser.option(
+      "--model", baseline_,
+      fmt::format("One of {}, which need no training, in place of --weights", fmt::join(baseline_names(), ", ")));
   exclude(option);
   return option;
 }
@@ -66,6 +67,14 @@ std::unique_ptr<LearnedPredictor> ModelOptions::learned(const Cluster& cluster) 
 
 std::unique_ptr<Predictor> ModelOptions::predictor(const Cluster& cluster) const {
   if (baseline_.empty()) return learned(cluster);
+  if (baseline_ == kSocialAnchors.name) return learned(cluster);
+  if (find_design(baseline_))
+    throw UsageError(
+        fmt::format("--model {0} needs training: run `sanchor train DATA --model {0} -o FILE`, and give --weights FILE "
+                    "in its place",
+                    baseline_));
+  if (const auto names = baseline_names(); std::ranges::count(names, baseline_) == 0)
+    throw UsageError(fmt::format("--model {}: it must be one of {}", baseline_, fmt::join(names, ", ")));
   prepare_without_model();
   if (cluster.leads()) fmt::print(stderr, "device: cpu, which --model {} always uses\n", baseline_);
   return make_baseline(baseline_);

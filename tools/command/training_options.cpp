@@ -28,9 +28,13 @@ int stop_signal() {
 
 void TrainingChoice::declare(Parser& parser) {
   data_.declare(parser);
-  parser.option("--recipe", recipe_.name, "How to build and train the model")
-      .one_of({"default", "paper"})
-      .show_default();
+  std::vector<std::string> models;
+  for (const Design* design : designs()) models.emplace_back(design->name);
+  parser.option("--model", model_, "Social Anchors, or a baseline to compare it with").one_of(models).show_default();
+  recipe_option_ = parser.option("--recipe", recipe_.name, "How to build and train the model; a baseline takes paper")
+                       .one_of({"default", "paper"})
+                       .show_default();
+  parser.flag("--normalise", normalise_, "Give a neural baseline direction normalisation");
   parser.option("--epochs", epochs_, "Passes over the data; by default the recipe's").between(1, 1e6);
   parser.option("--seed", seed_, "Of the initial weights, the order and the augmentation")
       .between(0, 9e15)
@@ -63,6 +67,13 @@ TrainingRun TrainingChoice::resolve(const Cluster& cluster) const {
                                            : Unfinished::refuse,
                   .control = control_};
   std::vector<std::string>& assignments = run.recipe.assignments;
+  if (model_ != kSocialAnchors.name) {
+    if (recipe_option_->given() && recipe_.name != "paper")
+      throw UsageError(fmt::format("--model {} takes the paper recipe; change its settings with --set", model_));
+    run.recipe.name = model_;
+  }
+  if (normalise_ && Recipe::named(run.recipe.name).model.has("normalise"))  // the others always do
+    assignments.insert(assignments.begin(), "normalise=true");
   if (epochs_ > 0) assignments.insert(assignments.begin(), fmt::format("epochs={}", epochs_));
   assignments.insert(assignments.begin(), fmt::format("seed={}", seed_));
   try {

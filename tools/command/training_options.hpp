@@ -20,9 +20,11 @@ class TrainingChoice {
   DataSettings settings_;
   RecipeRequest recipe_;
   TrainingControl control_;
+  std::string model_ = kSocialAnchors.name;
+  std::optional<Option> recipe_option_;
   int epochs_ = 0;
   std::int64_t seed_ = 0;
-  bool resume_ = false, restart_ = false;
+  bool normalise_ = false, resume_ = false, restart_ = false;
 };
 
 }  // namespace sanchor::command

@@ -88,6 +88,14 @@ TEST_CASE("forecasts by layers agree with the CPU") {
   CHECK(check_engine(small_model(), job_of({3, 400, 0, 130}, 2, 3, 2), precision).contains("sort_into_cells"));
 }
 
+TEST_CASE("the baselines' forecasts go by layers, and agree with the CPU") {
+  prepare_card(Generation::hopper);
+  const ModelConfig config = GENERATE(from_range(narrow_baselines()));
+  CAPTURE(config.design->name, config.normalise);
+  for (const Precision precision : {Precision::fp32, Precision::bf16})
+    CHECK(check_engine(config, job_of({1, 19}, config.modes, 4, 2), precision).contains("publish"));
+}
+
 TEST_CASE("forecasts by clusters agree with the CPU") {
   prepare_card(Generation::hopper, 16);
   const std::set<std::string> alone{Gpu().card().hopper ? "forecast_by_clusters" : "forecast_by_tiles"};

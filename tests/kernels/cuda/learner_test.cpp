@@ -13,12 +13,30 @@ LearnerOptions on_gpu(Precision precision, const Objective& objective = {}) {
   return {{Device::cuda, precision}, objective};
 }
 
+// Some baselines' gradients jump where rounding to bf16 tips a balance. This moves their weights away from those.
+void avoid_close_calls(Weights& weights) {
+  const ModelConfig& config = weights.config;
+  const Layout layout(config);
+  float* values = weights.values.data();
+  for (int a = 0; config.design->output == Output::mixture && a < config.anchors(); ++a) {  // the nearest mean
+    values[layout.head_bias.offset + kOffsetX * layout.slots + a] += 0.4F * float(a % 5 - 2);
+    values[layout.head_bias.offset + kOffsetY * layout.slots + a] += 0.4F * float(int{a / 5} - 1);
+  }
+  for (int u = 0; config.design->has_grid() && u < config.pool; ++u)  // a ReLU over rounded states or steps
+    values[layout.pool_bias.offset + u] = u % 3 == 0 ? -0.5F : 0.5F;
+  if (config.design->track_outputs != 1) return;
+  for (float& weight : std::span(values + layout.latent.weights.offset, layout.latent.weights.size()))
+    weight *= 5;                                       // the best sample
+  values[layout.track_reader.output.bias.offset] = 2;  // an undecided discriminator's two gradients cancel
+}
+
 void check_gradient(const ModelConfig& config, const Objective& objective, const TrainingScenes& scenes,
                     Precision precision) {
   std::vector<Draw> draws = draw_all(scenes);
   draws[0].x_axis = {0, -1.2F}, draws[0].y_axis = {-1.2F, 0}, draws[0].noise_m = 0.03F;
   draws.push_back({0, int(scenes.offsets.back()), 0});
-  const Weights weights = random_weights(config, 5);
+  Weights weights = random_weights(config, 5);
+  if (precision == Precision::bf16 && config.is_baseline()) avoid_close_calls(weights);
   const auto gpu = make_cuda_learner(weights, on_gpu(precision, objective));
   const auto cpu = make_cpu_learner(weights, {{}, objective});
   gpu->use(scenes), cpu->use(scenes);
@@ -76,6 +94,29 @@ TEST_CASE("whole gradients agree with the CPU") {
     prepare_card(Generation::hopper);
     check_gradient(with_widths(ModelConfig::paper(), 10, 18, 14), forced, random_scenes({300}, 11, 4, 2), precision);
   }
+}
+
+TEST_CASE("the baselines' gradients agree with the CPU") {
+  prepare_card(Generation::hopper);
+  const ModelConfig config = GENERATE(from_range(narrow_baselines()));
+  CAPTURE(config.design->name, config.normalise);
+  for (const Precision precision : {Precision::fp32, Precision::bf16})
+    check_gradient(config, baseline_objective(config), random_scenes({9, 2, 5}, 11, 5, 3), precision);
+}
+
+TEST_CASE("a baseline's step gives the same bits as a graph") {
+  prepare_card(Generation::hopper);
+  const ModelConfig config = GENERATE(from_range(narrow_baselines()));
+  if (!config.normalise) return;
+  CAPTURE(config.design->name);
+  const TrainingScenes scenes = random_scenes({3}, 11, 3, 2);
+  const auto learner =
+      make_cuda_learner(random_weights(config, 5), on_gpu(Precision::bf16, baseline_objective(config)));
+  learner->use(scenes);
+  learner->train({&kStill, 1}, draw_all(scenes));
+  const std::vector<float> launched = learner->gradient();
+  learner->train({&kStill, 1}, draw_all(scenes));
+  CHECK(same_bits(learner->gradient(), launched));
 }
 
 TEST_CASE("steps in fp32 move the weights as on the CPU") {
