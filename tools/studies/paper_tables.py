@@ -12,7 +12,8 @@ from pathlib import Path
 from runs import Arguments, Result, Run, Study, StudyError, figures, markdown_table, positive, run_study
 
 QUICK_SCENES = 90_000
-COMPACT = ["embed=64", "pool=128", "hidden=128"]
+# At a constant rate, a short run's score is mostly the noise of its last steps.
+QUICK_SETTINGS = ["embed=64", "pool=128", "hidden=128", "cosine=true"]
 UNTRAINED = ["cv", "kalman", "orca"]
 
 
@@ -25,9 +26,11 @@ class Row:
     synthetic: str = ""
     real: str = ""
 
-    def options(self) -> Arguments:
+    def options(self, quick: bool = False) -> Arguments:
         if self.name in ("paper", "default"):
             return ["--recipe", self.name]
+        if self.name == "s-lstm" and quick:  # it runs everyone's LSTM, so whole scenes cost as much as all other rows
+            return ["--model", self.name, "--set", "neighbours=15"]
         model = self.name.removesuffix("-normalised")
         return ["--model", model, *(["--normalise"] if model != self.name else [])]
 
@@ -89,12 +92,12 @@ def runs_on(kind: str, rows: list[Row], study: Study, options: argparse.Namespac
         scenes = int(
             study.train(Run(f"{kind}-epoch", [], [train, "--model", "choice", "--epochs", 1]))["training_scenes"]
         )
-        settings = [*COMPACT, f"epochs={max(1, round(options.quick / scenes))}"]
+        settings = [*QUICK_SETTINGS, f"epochs={max(1, round(options.quick / scenes))}"]
     shared = [train, "--seed", options.seed, *(word for each in settings + options.set for word in ("--set", each))]
     return [
         Run(f"{kind}-{row.name}", [test, *row.options()])
         if row.name in UNTRAINED
-        else Run(f"{kind}-{row.name}", [test], [*shared, *row.options()])
+        else Run(f"{kind}-{row.name}", [test], [*row.options(bool(options.quick)), *shared])
         for row in rows
     ]
 
@@ -139,7 +142,7 @@ if __name__ == "__main__":
         "--quick",
         action="store_const",
         const=QUICK_SCENES,
-        help=f"the compact widths, and the whole epochs nearest to {QUICK_SCENES:,} training scenes seen",
+        help=f"compact widths, a falling rate, and the whole epochs nearest to {QUICK_SCENES:,} training scenes seen",
     )
     parser.add_argument("--budget", dest="quick", type=positive, metavar="SCENES", help="as --quick, with this many")
     parser.add_argument("--seed", type=int, default=0, help="of every training (0)")
