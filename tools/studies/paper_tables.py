@@ -9,7 +9,19 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from runs import Arguments, Result, Run, Study, StudyError, figures, markdown_table, positive, run_study
+from runs import (
+    Arguments,
+    Result,
+    Run,
+    Study,
+    StudyError,
+    declare_training,
+    figures,
+    markdown_table,
+    positive,
+    run_study,
+    training,
+)
 
 QUICK_SCENES = 90_000
 # At a constant rate, a short run's score is mostly the noise of its last steps.
@@ -93,7 +105,7 @@ def runs_on(kind: str, rows: list[Row], study: Study, options: argparse.Namespac
             study.train(Run(f"{kind}-epoch", [], [train, "--model", "choice", "--epochs", 1]))["training_scenes"]
         )
         settings = [*QUICK_SETTINGS, f"epochs={max(1, round(options.quick / scenes))}"]
-    shared = [train, "--seed", options.seed, *(word for each in settings + options.set for word in ("--set", each))]
+    shared = [train, *training(options, settings)]
     return [
         Run(f"{kind}-{row.name}", [test, *row.options()])
         if row.name in UNTRAINED
@@ -145,8 +157,7 @@ if __name__ == "__main__":
         help=f"compact widths, a falling rate, and the whole epochs nearest to {QUICK_SCENES:,} training scenes seen",
     )
     parser.add_argument("--budget", dest="quick", type=positive, metavar="SCENES", help="as --quick, with this many")
-    parser.add_argument("--seed", type=int, default=0, help="of every training (0)")
-    parser.add_argument("--set", action="append", default=[], metavar="NAME=VALUE", help="for every training")
+    declare_training(parser)
     parser.add_argument("--simulate", type=positive, default=50_000, metavar="SCENES", help="to train on (50,000)")
     parser.add_argument("--only", type=pattern, default="", metavar="REGEX", help="rows by name, such as real-wta")
     run_study(parser, report)

@@ -66,6 +66,16 @@ def positive(text: str) -> int:
     return int(text)
 
 
+def declare_training(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--seed", type=int, default=0, help="of every training (0)")
+    parser.add_argument("--set", action="append", default=[], metavar="NAME=VALUE", help="for every training")
+
+
+def training(options: argparse.Namespace, first: Sequence[str] = ()) -> Arguments:
+    """What those options give `sanchor train`. They override the settings in `first`."""
+    return ["--seed", options.seed, *(word for each in (*first, *options.set) for word in ("--set", each))]
+
+
 class Study:
     """Carries out runs in a work folder. It resumes unfinished ones, and does not repeat finished ones."""
 
