@@ -1,5 +1,7 @@
 // Training on the CPU. A batch is cut into slices by its contents alone, each slice gets a gradient of its own, and
 // these are summed in order. So the weights do not depend on the number of threads.
+#include <bit>
+
 #include "layers/cpu_workers.hpp"
 #include "layers/optimiser.hpp"
 
@@ -33,20 +35,26 @@ class CpuLearner final : public Learner {
   void restore(const LearnerState& state) override { optimiser_.restore(state); }
 
  private:
-  static constexpr Index kSliceRows = 64;  // enough to reuse the weights, few enough to keep a slice in cache
+  static constexpr Index kSliceRows = 96;  // at most: enough to reuse the weights, few enough to stay in cache
   static constexpr Index kMostSums = 32;   // a larger batch adds several slices to each gradient
 
+  // Into a power of two of about equal slices, which share out evenly among the usual numbers of threads.
   void cut_slices(std::span<const Draw> draws) {
     const Objective& objective = options_.objective;
     const bool all_have_rows = objective.closed_loop || objective.sampled_neighbours == Objective::kAll;
+    const auto rows_of = [&](const Draw& draw) {
+      return all_have_rows ? draw.people : 1 + objective.sampled_neighbours;
+    };
+    draws = {draws.begin(), std::ranges::find(draws, 0, &Draw::people)};
+    Index total = 0, rows = 0;
+    for (const Draw& draw : draws) total += rows_of(draw);
+    const auto count = static_cast<Index>(std::bit_ceil<std::uint64_t>((total + kSliceRows - 1) / kSliceRows));
     slices_.clear();
-    Index rows = 0;
-    for (std::size_t first = 0, last = 0; last < draws.size() && draws[last].people > 0;) {
-      rows += all_have_rows ? draws[last].people : 1 + objective.sampled_neighbours;
-      ++last;
-      if (rows < kSliceRows && last < draws.size() && draws[last].people > 0) continue;
-      slices_.push_back(draws.subspan(first, last - first));
-      first = last, rows = 0;
+    for (Index first = 0, last = 0, slice = -1; last < std::ssize(draws); ++last) {
+      const Index own = (2 * rows + rows_of(draws[last])) * count / (2 * total);  // the one that holds its middle row
+      if (own != slice) slices_.emplace_back(), first = last, slice = own;
+      slices_.back() = draws.subspan(first, last + 1 - first);
+      rows += rows_of(draws[last]);
     }
   }
 
