@@ -79,7 +79,7 @@ void ModelConfig::validate() const {
   require_between("pool width", pool, design->pooling != Pooling::none, kMaxWidth);
   require_between("hidden width", hidden, design->network, kMaxWidth);
   require_between("goal width", goal, 0, kMaxWidth);
-  require_between("grid side", grid_side, 1, kMaxGridSide);
+  require_between("grid side", grid_side, 1, Grid<float>::kMaxSide);
   require(cell_m >= 0.01 && cell_m <= 10, "grid cell must be 0.01 to 10 m");
   require(grid_capacity >= 0 && grid_capacity <= 1e6, "grid capacity must be 0 to a million");
   require(!turns_deg.empty() && !speed_changes.empty() && turns_deg.size() * speed_changes.size() <= kMaxAnchors,

@@ -14,7 +14,7 @@ namespace sanchor {
 
 // The defaults are the yardstick's compact model.
 struct ModelConfig {
-  static constexpr int kMaxWidth = 1024, kMaxGridSide = 64, kMaxModes = 32;
+  static constexpr int kMaxWidth = 1024, kMaxModes = 32, kYardstickRules = 8;
 
   int embed = 64, pool = 128, hidden = 128;
   int goal = 0;  // the width of the goal's embedding; 0 for a model that takes no goals
@@ -27,11 +27,12 @@ struct ModelConfig {
   std::vector<double> turns_deg = {-20, -8, 0, 8, 20};
   std::vector<double> cone_edges_deg = {-45, -14, -4, 4, 14, 45};
   std::vector<double> speed_changes = {-0.15, 0, 0.15};
-  std::vector<std::string> rules = {std::begin(Rules::kNames), std::end(Rules::kNames)};
+  std::vector<std::string> rules = {Rules::kNames, Rules::kNames + kYardstickRules};
   bool neural_utility = true;
   double residual_bound_m = 0.08;  // 0 for unbounded
 
   bool sees_turns = true;
+  bool cues = false;              // the motion embedding also takes `Cues`
   bool separate_decoder = false;  // one LSTM to observe and another to forecast
   Move move = Move::mean;         // a model that moves by the mean has mode biases, a ranking and regions
   int modes = 3;
@@ -71,7 +72,7 @@ struct ModelConfig {
   }
 
   // Nobody further away affects a person's step.
-  double horizon_m() const { return std::max(kReach, grid<double>().corner_m()); }
+  double horizon_m() const { return std::max(cues ? kFlowReach : kReach, grid<double>().corner_m()); }
 
   template <class T>
   AnchorSet<T> anchor_set() const {

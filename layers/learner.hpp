@@ -12,11 +12,11 @@ namespace sanchor {
 struct Objective {
   static constexpr int kAll = -1;
 
-  float likelihood = 0.1F;  // teacher-forced
-  bool closed_loop = true;  // the terms below; they need a model that moves by the mean
+  float likelihood = 0.07F;  // teacher-forced
+  bool closed_loop = true;   // the terms below; they need a model that moves by the mean
   float loser_share = 0.02F, ranking = 0.05F, region = 0.02F;
   float hinge = 4, clearance_m = 0.27F;
-  float leash = 2;  // see ChooseBackward
+  float leash = 3;  // see ChooseBackward
 
   float neighbour_weight = 0.05F;
   int sampled_neighbours = 3;  // in each scene, for teacher forcing and the further modes; or kAll

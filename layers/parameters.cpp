@@ -73,9 +73,10 @@ void Layout::vector(const std::string& name, Block in, int row, const std::vecto
 
 void Layout::add_network(const ModelConfig& config) {
   const Design& design = *config.design;
-  motion = block(kFeatures, motion_width);
+  motion = block(kFeatures + (config.cues ? kCues : 0), motion_width);
   matrix("embed", motion, config.normalise ? first(config.sees_turns ? 3 : 1) : runs({{1, 2}}), first(config.embed), 1);
   vector("embed_bias", motion, kFeatures - 1, first(config.embed), 0.5F);
+  if (config.cues) matrix("cues", motion, runs({{kFeatures, kCues}}), first(config.embed), 2);
   if (config.goal > 0) {
     goal = block(kFeatures, goal_width);
     matrix("goal", goal, first(2), first(config.goal), 1);

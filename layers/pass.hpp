@@ -45,7 +45,7 @@ struct Pass {
   Operand* const hidden = take<Operand>("lstm state", kept + 1, layout().hidden_width);
   T* const cells = take<T>("lstm state", stage.keeps_steps + kept, layout().hidden_width);
   Operand* const inputs = take<Operand>("lstm input", kept, layout().input_width());
-  Operand* const features = take<Operand>("features", stage.keeps_steps* kept, 2 * kFeatures);
+  Operand* const features = take<Operand>("features", stage.keeps_steps* kept, kFeaturePitch);
   Operand* const gates = take<Operand>("lstm gates", stage.keeps_steps* kept, 4 * layout().hidden_width);
   Body<T>* const sorted = stage.scratch.template take<Body<T>>("cell list", stage.uses_cells* stage.people);
   Span* const bands =

@@ -7,8 +7,8 @@
 namespace sanchor {
 namespace {
 
-constexpr double kMapsWidth = 560, kCardsTop = 326, kCardWidth = 104, kCardHeight = 110, kCardGap = 4;
-constexpr int kRuleColumns = 4;
+constexpr double kMapsWidth = 668, kCardsTop = 326, kCardWidth = 104, kCardHeight = 110, kCardGap = 4;
+constexpr int kRuleColumns = 5;
 constexpr double kDegree = std::numbers::pi / 180, kHalfFan = 62 * kDegree;
 
 // Anchors as the cells of a fan that opens upward. The cells are of equal size, whatever the anchors' own spacing.
@@ -108,7 +108,7 @@ std::string term_card(const Fan& shape, const Explanation& choice, const Activat
 }
 
 std::string colour_scale(double y, double limit) {
-  constexpr double kLeft = 160, kWidth = kMapsWidth - 2 * kLeft;
+  constexpr double kLeft = 214, kWidth = kMapsWidth - 2 * kLeft;
   const auto& colours = activation_colours();
   std::string markup = R"(<linearGradient id="scale">)";
   for (std::size_t i = 0; i < colours.size(); i += 4)

@@ -31,13 +31,16 @@ namespace {
 Explanation::Vector as_array(Vec<float> vector) { return {vector.x, vector.y}; }
 
 // Every rule's value as if this were the only neighbour.
-RuleTally<float, kMaxAnchors> tally_alone(std::span<const Anchor<float>> anchors, const Neighbour<float>& other) {
+RuleTally<float, kMaxAnchors> tally_alone(std::span<const Anchor<float>> anchors, const Fan<float>& fan,
+                                          const Neighbour<float>& other) {
   const auto each = [&](auto visit) {
     for (int a = 0; a < std::ssize(anchors); ++a) visit(a, anchors[a]);
   };
   RuleTally<float, kMaxAnchors> tally;
-  tally.start(each);
-  tally.add(each, other);
+  tally.start(each, {});
+  Rules::each([&](auto rule, int r) {
+    if (tally.heeds(rule, fan, other)) tally.add(rule, r, each, [](auto /*test*/) { return true; }, other);
+  });
   return tally;
 }
 
@@ -106,6 +109,7 @@ void Explainer::State::split_rules(Index item, Index scene, Explanation& out) co
   out.shares.clear();
   Anchor<float> own_anchors[kMaxAnchors];
   for (int a = 0; a < anchors.count; ++a) own_anchors[a] = anchors.at(a, frame.speed);
+  const Fan<float> fan = anchors.fan(frame.speed);
   // For a rule about the nearest person: how far they are, and where in `shares` their value lies.
   std::pair<float, std::size_t> holders[kRules][kMaxAnchors];
   std::fill_n(&holders[0][0], kRules * kMaxAnchors, std::pair(static_cast<float>(2 * kReach), SIZE_MAX));
@@ -114,7 +118,7 @@ void Explainer::State::split_rules(Index item, Index scene, Explanation& out) co
     if (other == out.person || !Neighbour<float>::in_reach(self, crowd[other])) continue;
     const Neighbour<float> neighbour(self, frame, crowd[other]);
     out.neighbours.push_back({other, as_array(neighbour.offset), 0});
-    const auto alone = tally_alone(std::span(own_anchors).first(anchors.count), neighbour);
+    const auto alone = tally_alone(std::span(own_anchors).first(anchors.count), fan, neighbour);
     Rules::each([&](auto rule, int r) {
       constexpr Scope kScope = decltype(rule)::kScope;
       for (int a = 0; a < anchors.count; ++a) {

@@ -122,7 +122,7 @@ class Credit {
 
     const float of_network = of(all().without_terms(is_neural)) + of_residual;
     const float of_others = of(all().without_terms(is_about_others));
-    // The rules that look at nobody are the same on every step, so they get only the change that they alone would make.
+    // The rules that look at nobody mostly resist change, so they get only the change that they alone would make.
     const float of_own_rules =
         dot(direction_, all().without_terms(std::not_fn(is_own_rule)).mean_step() - Step{choice_.speed_m, 0});
 

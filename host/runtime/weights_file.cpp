@@ -32,6 +32,7 @@ void each_setting(Config& config, F f) {
   f("neural_utility", config.neural_utility);
   f("residual_bound_m", config.residual_bound_m);
   f("sees_turns", config.sees_turns);
+  f("cues", config.cues);
   f("separate_decoder", config.separate_decoder);
   f("modes", config.modes);
   f("step_seconds", config.step_seconds);

@@ -4,6 +4,7 @@
 
 #include "host/base/fail.hpp"
 #include "host/base/listing.hpp"
+#include "host/runtime/weights_file.hpp"
 
 namespace sanchor {
 namespace {
@@ -91,9 +92,11 @@ Recipe RunIdentity::continued_by(const RecipeRequest& request) const {
   if (request.name != recipe_name) fail("the recipe was {} and is now {}", recipe_name, request.name);
   Settings asked = settings_of(request.resolve().to_json());
   const std::set<std::string> named = names_in(request.assignments);
+  const Settings unstated = settings_of(config_to_json({}));  // as in a weights file that predates a setting
   RecipeRequest continued{recipe_name};
   for (auto& [name, value] : asked) {
     if (!settings.contains(name) && named.contains(name)) fail("the run began before there was a setting {}", name);
+    if (!settings.contains(name) && unstated.contains(name)) value = unstated.at(name);
     if (settings.contains(name) && !named.contains(name) && !chosen.contains(name)) value = settings.at(name);
     continued.assignments.push_back(fmt::format("{}={}", name, value));
   }

@@ -10,14 +10,16 @@ namespace sanchor {
 
 // The defaults are the default recipe's.
 struct Recipe {
-  ModelConfig model = {.grid_capacity = 15};  // a crowd weighs no more than the fullest grid in training
+  ModelConfig model = {.grid_capacity = 15,  // a crowd weighs no more than the fullest grid in training
+                       .rules = {std::begin(Rules::kNames), std::end(Rules::kNames)},
+                       .cues = true};
   Objective objective;
   std::int64_t seed = 0;
 
   int neighbours = 15;  // the nearest on the last observed frame; or Objective::kAll for the whole scene
   int epochs = 16, batch = 64;
 
-  double rate = 3e-3, weight_decay = 0.1, max_gradient_norm = 1, coefficient_rate_scale = 10;
+  double rate = 8e-3, weight_decay = 0.1, max_gradient_norm = 1, coefficient_rate_scale = 10;
   int warmup_steps = 100;
   bool cosine = true;  // the rate falls to 0; otherwise it stays
 

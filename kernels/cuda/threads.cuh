@@ -37,7 +37,7 @@ SANCHOR_DEVICE void cluster_sync() {
 template <int Slots = kMaxAnchors>
 struct Lanes {
   static constexpr int kSize = 16;
-  static constexpr int kAnchorsEach = Slots / kSize;
+  static constexpr int kAnchorsEach = Slots / kSize, kLanesEach = kLanes / kSize;
   int lane = thread_index() % kSize;
   int shift = thread_index() & kSize;
   unsigned mask = 0xFFFFU << shift;
@@ -47,6 +47,7 @@ struct Lanes {
   SANCHOR_DEVICE void sync() const { __syncwarp(mask); }
   // Bit i is lane i's.
   SANCHOR_DEVICE unsigned vote(bool yes) const { return (__ballot_sync(mask, yes) & mask) >> shift; }
+  SANCHOR_DEVICE bool any(bool yes) const { return vote(yes) != 0; }
   // How many lower lanes have the same value.
   SANCHOR_DEVICE int rank_among_equals(int value) const {
     return __popc(__match_any_sync(mask, value) >> shift & ((1U << lane) - 1));
@@ -64,12 +65,21 @@ struct Lanes {
       if (slots > kSize) f(1, kSize + lane);
   }
 
+  template <class F>
+  SANCHOR_DEVICE void each_lane(F f) const {
+    f(0, lane);
+  }
+
+  template <class Test>
+  SANCHOR_DEVICE unsigned lanes_where(Test test) const {
+    return vote(test(0));
+  }
+
   // The lanes share the tests, so a crowd's many far candidates cost little.
   template <class Test, class F>
   SANCHOR_DEVICE void each_passing(int first, int last, Test test, F f) const {
     for (; first < last; first += kSize)
-      for (unsigned left = vote(first + lane < last && test(first + lane)); left; left &= left - 1)
-        f(first + __ffs(static_cast<int>(left)) - 1);
+      each_bit(vote(first + lane < last && test(first + lane)), [&](int passed) { f(first + passed); });
   }
 
   template <class T, class Combine>

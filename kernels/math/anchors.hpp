@@ -22,6 +22,14 @@ struct Anchor {
   }
 };
 
+// What holds all the anchors of one person: a disc for their steps, and a cone for their cones.
+template <class T>
+struct Fan {
+  Vec<T> centre;
+  T radius;
+  Anchor<T> cones;  // only its edges are set
+};
+
 // The anchors, ring by ring from the slowest, and within a ring from the right.
 template <class T>
 struct AnchorSet {
@@ -33,6 +41,16 @@ struct AnchorSet {
     const Vec<T> direction{direction_x[a], direction_y[a]};
     const T length = math::relu(speed + speed_change[a] * math::max(T(0.2), speed));
     return {direction * length, direction, {right_x[a], right_y[a]}, {left_x[a], left_y[a]}, turn[a], speed_change[a]};
+  }
+
+  // The step furthest from going straight on has the widest turn, and is the slowest or the fastest.
+  SANCHOR_HD Fan<T> fan(T speed) const {
+    const int last = count - 1, widest = turn[0] > turn[last] ? 0 : last;
+    const Vec<T> centre{speed, 0}, direction{direction_x[widest], direction_y[widest]};
+    const auto corner = [&](int a) { return norm(direction * norm(at(a, speed).step) - centre); };
+    return {centre,
+            math::max(corner(0), corner(last)),
+            {.right_edge = {right_x[0], right_y[0]}, .left_edge = {left_x[last], left_y[last]}}};
   }
 };
 

@@ -8,10 +8,10 @@ namespace sanchor {
 
 // Where member 0 or 1 is, `step` steps after the last observed frame.
 SANCHOR_HD Vec<float> encounter_position(Random random, int member, int step) {
-  const float pace = 0.13F * math::pow(5.0F, random[0].uniform()),
+  const float pace = 0.1F * math::pow(6.5F, random[0].uniform()),
               own_pace = pace * (0.85F + 0.3F * random[1][member].uniform());
-  const float meeting = 2 + 9 * random[2].uniform() * random[3].uniform();  // the step on which they pass
-  const float miss_m = 0.1F * random[4].normal_pair().x;                    // had they kept straight
+  const float meeting = 1.5F + 9.5F * random[2].uniform() * random[3].uniform();  // the step on which they pass
+  const float miss_m = 0.1F * random[4].normal_pair().x;                          // had they kept straight
   constexpr float kPassingM = 0.65F, kLongestSwerve = 6;
   const float swerve_steps = math::min(meeting, kLongestSwerve);
   const float aside = math::clamp(1 + (float(step) - meeting) / swerve_steps, 0.0F, 1.2F);  // 1 as they pass

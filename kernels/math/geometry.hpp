@@ -1,10 +1,10 @@
-// People, their heading frames and the pooling grid. Lengths are metres, and velocities metres a step.
+// Heading frames, the pooling grid and the inputs of the embeddings.
 //
 // Recordings are rounded to centimetres, so values land exactly on round thresholds, where the last bit would pick the
 // side. Every threshold therefore sits a hair off its round value.
 #pragma once
 
-#include "kernels/math/scalar.hpp"
+#include "kernels/math/cues.hpp"
 
 namespace sanchor {
 
@@ -12,31 +12,6 @@ constexpr double kStepsPerSecond = 2.5;
 constexpr double kStandingSpeed = 0.0199;  // below it, the heading is kept
 constexpr double kReach = 4.7999;          // the rules see neighbours this near
 constexpr double kGridShift = 1e-3;        // keeps someone dead ahead off a cell's edge
-
-template <class T>
-struct alignas(2 * sizeof(T)) Vec {
-  T x, y;
-
-  friend SANCHOR_HD Vec operator+(Vec a, Vec b) { return {a.x + b.x, a.y + b.y}; }
-  friend SANCHOR_HD Vec operator-(Vec a, Vec b) { return {a.x - b.x, a.y - b.y}; }
-  friend SANCHOR_HD Vec operator*(Vec a, T scale) { return {a.x * scale, a.y * scale}; }
-  friend SANCHOR_HD T dot(Vec a, Vec b) { return a.x * b.x + a.y * b.y; }
-  friend SANCHOR_HD T cross(Vec a, Vec b) { return a.x * b.y - a.y * b.x; }
-  // The length, kept from zero so that it has a derivative everywhere.
-  friend SANCHOR_HD T norm(Vec a) { return math::sqrt(dot(a, a) + T(1e-8)); }
-  // A world vector in the frame whose x axis is `heading`, and back.
-  friend SANCHOR_HD Vec into(Vec a, Vec heading) { return {dot(heading, a), cross(heading, a)}; }
-  friend SANCHOR_HD Vec out_of(Vec a, Vec heading) { return into(a, Vec{heading.x, -heading.y}); }
-};
-
-// Someone absent has a NaN position, which fails every test of nearness.
-template <class T>
-struct alignas(4 * sizeof(T)) Body {
-  Vec<T> position, velocity;
-
-  SANCHOR_HD bool present() const { return !math::is_nan(position.x); }
-  static SANCHOR_HD Body absent() { return {{math::nan<T>(), math::nan<T>()}, {0, 0}}; }
-};
 
 // Direction normalisation. Someone who has never moved faces the people nearby. With nobody near either, no direction
 // is special: the heading is zero, and so is the forecast step.
@@ -46,8 +21,12 @@ struct Frame {
   Vec<T> turn{0, 0};  // the velocity in the previous step's frame
   T speed = 0;
   int has_moved = 0;
+  Cues<T> cues;  // left blank by a model that takes none
 
   SANCHOR_HD bool oriented() const { return dot(heading, heading) > T(0.5); }
+
+  // That of the last `face`. It is not stored, since a tile's frames only just fit in shared memory.
+  SANCHOR_HD Vec<T> velocity() const { return speed > T(kStandingSpeed) ? heading * speed : out_of(turn, heading); }
 
   // Whether `face` needs the sum of `attraction` over the neighbours.
   SANCHOR_HD bool needs_company(Vec<T> velocity) const { return !has_moved && norm(velocity) <= T(kStandingSpeed); }
@@ -76,6 +55,7 @@ struct Frame {
 // The square grid around a person, turned with their heading.
 template <class T>
 struct Grid {
+  static constexpr int kMaxSide = 64;
   int side;      // cells along an edge
   int channels;  // the relative velocity, and with 3 a count too
   T cell_m;
@@ -119,10 +99,10 @@ struct Features {
     return {{direction.x, direction.y, 0, 1}};
   }
 
-  // One unit of the embedding whose `weights` are [kFeatures][width].
+  // One unit, before its ReLU, of the embedding whose `weights` are [kFeatures][width].
   SANCHOR_HD T embed(const T* weights, int width, int unit) const {
-    return math::relu(weights[3 * width + unit] + value[0] * weights[unit] + value[1] * weights[width + unit] +
-                      value[2] * weights[2 * width + unit]);
+    return weights[3 * width + unit] + value[0] * weights[unit] + value[1] * weights[width + unit] +
+           value[2] * weights[2 * width + unit];
   }
 };
 

@@ -27,11 +27,14 @@ struct Neighbour {
   }
 
   // Only these can be the subject of a `Scope::nearest` rule.
-  SANCHOR_HD bool walks_ahead() const { return offset.x > 0 && speed > T(0.0799); }
+  SANCHOR_HD bool walks_ahead() const { return (offset.x > 0) & (speed > T(0.0799)); }
 };
 
+// A rule may leave out a neighbour whose value is under exp(-kNegligible), a millionth, for every anchor.
+constexpr double kNegligible = 13.8;
+
 enum class Scope {
-  own,       // value(anchor)
+  own,       // value(anchor), or value(anchor, frame)
   everyone,  // the sum of value(anchor, neighbour) over all in reach
   nearest,   // strength(neighbour) x share(anchor), for the nearest walker in the anchor's cone whom `selects` accepts
 };
@@ -54,9 +57,15 @@ struct Occupancy {
   static constexpr const char* kPhrase = "is close by";
   static constexpr Scope kScope = Scope::everyone;
   static constexpr double kInitial = -1;
+  static constexpr int kDecay = 6;  // a metre
   template <class T>
   static SANCHOR_HD T value(const Anchor<T>& anchor, const Neighbour<T>& other) {
-    return math::exp(-6 * norm(other.offset + other.velocity - anchor.step));
+    return math::exp(-kDecay * norm(other.offset + other.velocity - anchor.step));
+  }
+  template <class T>
+  static SANCHOR_HD bool matters(const Fan<T>& fan, const Neighbour<T>& other) {
+    const Vec<T> gap = other.offset + other.velocity - fan.centre;
+    return dot(gap, gap) < math::square(T(kNegligible / kDecay) + fan.radius);
   }
 };
 
@@ -116,6 +125,17 @@ struct ClosestApproach {
     const Vec<T> miss = other.offset + closing * steps;
     return math::exp(-24 * dot(miss, miss) - T(0.2) * steps);
   }
+  // After t steps, every anchor's miss is within t radii of the centre's. The margin is a quadratic in t.
+  template <class T>
+  static SANCHOR_HD bool matters(const Fan<T>& fan, const Neighbour<T>& other) {
+    constexpr double kWidestMiss = 0.7583;  // sqrt(kNegligible / 24)
+    const Vec<T> closing = other.velocity - fan.centre;
+    const T curve = dot(closing, closing) - math::square(fan.radius);
+    const T slope = dot(other.offset, closing) - T(kWidestMiss) * fan.radius;
+    const T start = dot(other.offset, other.offset) - T(kWidestMiss * kWidestMiss);
+    const bool dips = (slope < 0) & (-slope < 10 * curve) & (start * curve < slope * slope);
+    return (start < 0) | (start + 20 * slope + 100 * curve < 0) | dips;
+  }
 };
 
 // The constant of the fast ring (Sign 1) or the slow one (-1).
@@ -127,6 +147,19 @@ struct ChangeSpeed {
   template <class T>
   static SANCHOR_HD T value(const Anchor<T>& anchor) {
     return Sign * anchor.speed_change > 0 ? 1 : 0;
+  }
+};
+
+// How far the anchor is from the person's recent mean velocity. It counts the more, the more their track jitters.
+struct KeepCourse {
+  static constexpr const char* kName = "keep_course";
+  static constexpr Scope kScope = Scope::own;
+  static constexpr double kInitial = -3;
+  template <class T>
+  static SANCHOR_HD T value(const Anchor<T>& anchor, const Frame<T>& frame) {
+    const T jitter = math::square(frame.cues.mean_jerk / T(0.08));
+    const Vec<T> course = into(frame.cues.mean_velocity, frame.heading);
+    return norm(anchor.step - course) * (jitter / ((1 + jitter) * math::max(T(0.2), frame.speed)));
   }
 };
 
@@ -147,7 +180,7 @@ struct RuleList {
 };
 
 using Rules = RuleList<rules::KeepDirection, rules::Occupancy, rules::Collision, rules::Leader<1>, rules::Leader<-1>,
-                       rules::ClosestApproach, rules::ChangeSpeed<-1>, rules::ChangeSpeed<1>>;
+                       rules::ClosestApproach, rules::ChangeSpeed<-1>, rules::ChangeSpeed<1>, rules::KeepCourse>;
 
 constexpr int kRules = Rules::kCount;
 
@@ -159,36 +192,45 @@ struct RuleTally {
   T nearest[kRules][Width];
 
   template <class Each>
-  SANCHOR_HD void start(Each each) {
+  SANCHOR_HD void start(Each each, const Frame<T>& frame) {
     Rules::each([&](auto rule, int r) {
       using Rule = decltype(rule);
       each([&](int i, const Anchor<T>& anchor) {
         value[r][i] = 0;
-        if constexpr (Rule::kScope == Scope::own) value[r][i] = Rule::value(anchor);
+        if constexpr (requires { Rule::value(anchor); }) value[r][i] = Rule::value(anchor);
+        if constexpr (requires { Rule::value(anchor, frame); }) value[r][i] = Rule::value(anchor, frame);
         if constexpr (Rule::kScope == Scope::nearest) nearest[r][i] = T(2 * kReach);
       });
     });
   }
 
-  template <class Each>
-  SANCHOR_HD void add(Each each, const Neighbour<T>& other) {
-    Rules::each([&](auto rule, int r) {
-      using Rule = decltype(rule);
-      if constexpr (Rule::kScope == Scope::everyone)
-        each([&](int i, const Anchor<T>& anchor) { value[r][i] += Rule::value(anchor, other); });
-      if constexpr (Rule::kScope == Scope::nearest) {
-        if (!other.walks_ahead()) return;
-        const T strength = Rule::strength(other);
-        each([&](int i, const Anchor<T>& anchor) {
-          const T offered = strength * Rule::share(anchor), held = value[r][i], least = nearest[r][i];
-          // A tie goes to the larger value, so that the order of people does not matter.
-          const bool nearer = (other.distance < least) | ((other.distance == least) & (offered > held));
-          const bool wins = nearer & anchor.cone_holds(other.offset) & Rule::selects(anchor, other);
-          value[r][i] = wins ? offered : held;
-          nearest[r][i] = wins ? other.distance : least;
-        });
-      }
-    });
+  // Whether `add` could change anything.
+  template <class Rule>
+  static SANCHOR_HD bool heeds(Rule /*rule*/, const Fan<T>& fan, const Neighbour<T>& other) {
+    if constexpr (Rule::kScope == Scope::nearest) return other.walks_ahead() & fan.cones.cone_holds(other.offset);
+    if constexpr (requires { Rule::matters(fan, other); }) return Rule::matters(fan, other);
+    return Rule::kScope == Scope::everyone;
+  }
+
+  // `any(test)` tells whether test(i, anchor) holds for any anchor of the person.
+  template <class Rule, class Each, class Any>
+  SANCHOR_HD void add(Rule /*rule*/, int r, Each each, Any any, const Neighbour<T>& other) {
+    if constexpr (Rule::kScope == Scope::everyone)
+      each([&](int i, const Anchor<T>& anchor) { value[r][i] += Rule::value(anchor, other); });
+    if constexpr (Rule::kScope == Scope::nearest) {
+      const auto contends = [&](int i, const Anchor<T>& anchor) -> bool {
+        return (other.distance <= nearest[r][i]) & anchor.cone_holds(other.offset) & Rule::selects(anchor, other);
+      };
+      if (!any(contends)) return;
+      const T strength = Rule::strength(other);
+      each([&](int i, const Anchor<T>& anchor) {
+        const T offered = strength * Rule::share(anchor), held = value[r][i], least = nearest[r][i];
+        // A tie goes to the larger value, so that the order of people does not matter.
+        const bool wins = contends(i, anchor) & ((other.distance < least) | (offered > held));
+        value[r][i] = wins ? offered : held;
+        nearest[r][i] = wins ? other.distance : least;
+      });
+    }
   }
 };
 

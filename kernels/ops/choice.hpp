@@ -28,13 +28,25 @@ struct ApplyRules {
     const auto each = [&](auto f) {
       team.each_anchor(slots, [&](int i, int a) { f(i, anchors->at(a, frame.speed)); });
     };
+    const auto any = [&](auto test) {
+      unsigned holds = 0;
+      each([&](int i, const Anchor<T>& anchor) { holds |= unsigned{test(i, anchor)}; });
+      return team.any(holds != 0);
+    };
     RuleTally<T, Team::kAnchorsEach> tally;
-    tally.start(each);
+    tally.start(each, frame);
+    const Fan<T> fan = anchors->fan(frame.speed);
     if (sight.sees(item))
-      sight.each_span(item, [&](const Body<T>* crowd, Span span) {
-        team.each_passing(
-            span.first, span.last, [&](int i) { return i != span.self && Neighbour<T>::in_reach(self, crowd[i]); },
-            [&](int i) { tally.add(each, Neighbour<T>(self, frame, crowd[i])); });
+      sight.each_glance(item, team, [&](const auto& others) {
+        const unsigned in_reach = team.lanes_where([&](int i) { return Neighbour<T>::in_reach(self, others[i]); });
+        if (in_reach == 0) return;
+        Rules::each([&](auto rule, int r) {
+          if (rule.kScope == Scope::own || !(enabled >> r & 1)) return;
+          const unsigned heeded =
+              team.lanes_where([&](int i) { return tally.heeds(rule, fan, Neighbour<T>(self, frame, others[i])); });
+          each_bit(in_reach & heeded,
+                   [&](int lane) { tally.add(rule, r, each, any, Neighbour<T>(self, frame, others.first[lane])); });
+        });
       });
     for (int r = 0; r < kRules; ++r) {
       const T used = T(enabled >> r & 1);

@@ -77,20 +77,23 @@ struct PickBodies {
   }
 };
 
-// Direction normalisation: fills `sight.frames`.
+// Direction normalisation and the cues: fills `sight.frames`.
 template <class P>
 struct Face {
   using T = typename P::Real;
   static constexpr const char* kName = "face";
-  static constexpr int kTeam = 1;
+  static constexpr int kTeam = kLanes;
   Sight<T> sight;
   const Frame<T>* before;  // [rows]; may be `sight.frames` when there is one step
+  bool takes_cues = false;
 
   SANCHOR_HD Index size() const { return sight.cast.rows(); }
 
   template <class Team>
-  SANCHOR_HD void operator()(Index row, Team /*team*/) const {
+  SANCHOR_HD void operator()(Index turn, Team team) const {
+    const Index row = sight.nearby_item(turn);
     Frame<T> frame = before[row];
+    team.sync();
     for (Index item = row; item < sight.items(); item += size()) {
       const Body<T> self = sight.selves[item];
       if (self.present()) {
@@ -99,10 +102,24 @@ struct Face {
           sight.each_other(item, [&](const Body<T>& other) {
             company = company + Frame<T>::attraction(other.position - self.position);
           });
+        const Vec<T> earlier = frame.velocity();
         frame.face(self.velocity, company);
+        if (takes_cues) update_cues(item, team, self, earlier, frame);
       }
-      sight.frames[item] = frame;
+      if (team.leads()) sight.frames[item] = frame;
     }
+  }
+
+  template <class Team>
+  SANCHOR_HD void update_cues(Index item, Team team, const Body<T>& self, Vec<T> earlier, Frame<T>& frame) const {
+    T parts[kCompanySums][Team::kLanesEach] = {}, sums[kCompanySums];
+    sight.each_glance(item, team, [&](const auto& others) {
+      team.each_lane([&](int i, int /*lane*/) {
+        company_terms(self, others[i], [&](int sum, T term) { parts[sum][i] += term; });
+      });
+    });
+    for (int sum = 0; sum < kCompanySums; ++sum) sums[sum] = team_sum(team, parts[sum], kLanes);
+    frame.cues.update(earlier, self.velocity, frame.heading, sums);
   }
 };
 

@@ -5,6 +5,9 @@
 
 namespace sanchor {
 
+// A row of features holds the motion's, the cues, and then the goal's.
+constexpr int kGoalFeatures = kFeatures + kCues, kFeaturePitch = 24;
+
 // The absent get zeros.
 template <class P>
 struct Embed {
@@ -13,12 +16,13 @@ struct Embed {
   static constexpr const char* kName = "embed";
   static constexpr int kTeam = 16;
   Rows<Operand> out;       // [items][motion_width + goal_width]
-  Rows<Operand> features;  // [items][2 x kFeatures], for the weights' gradient; or null
+  Rows<Operand> features;  // [items][kFeaturePitch], for the weights' gradient; or null
   Sight<T> sight;
   const Vec<float>* goals;                 // [people], or null
   const T *motion_weights, *goal_weights;  // [kFeatures][width], the bias last
   int motion_width, goal_width;
   bool sees_turns;
+  bool takes_cues = false;  // whose weights follow the motion's bias
 
   SANCHOR_HD Index size() const { return sight.items(); }
 
@@ -34,11 +38,20 @@ struct Embed {
     const auto motion = Features<T>::of_motion(frame, sees_turns), goal = Features<T>::of_goal(frame, to_goal);
     const T presence = self.present() ? 1 : 0;
     Operand* row = out[item];
-    team.each(motion_width, [&](int u) { row[u] = presence * motion.embed(motion_weights, motion_width, u); });
-    team.each(goal_width, [&](int u) { row[motion_width + u] = presence * goal.embed(goal_weights, goal_width, u); });
+    const auto embed_motion = [&](int cues) {
+      team.each(motion_width, [&](int u) {
+        T sum = motion.embed(motion_weights, motion_width, u);
+        for (int k = 0; k < cues; ++k) sum += frame.cues.value[k] * motion_weights[(kFeatures + k) * motion_width + u];
+        row[u] = presence * math::relu(sum);
+      });
+    };
+    takes_cues ? embed_motion(kCues) : embed_motion(0);
+    team.each(goal_width,
+              [&](int u) { row[motion_width + u] = presence * math::relu(goal.embed(goal_weights, goal_width, u)); });
     if (!features || !team.leads()) return;
     for (int k = 0; k < kFeatures; ++k)
-      features[item][k] = motion.value[k], features[item][kFeatures + k] = goal.value[k];
+      features[item][k] = motion.value[k], features[item][kGoalFeatures + k] = goal.value[k];
+    for (int k = 0; k < kCues; ++k) features[item][kFeatures + k] = frame.cues.value[k];
   }
 };
 

@@ -28,6 +28,8 @@ using Mixed = Numbers<float, Bf16>;
 
 // Every layer width is a multiple of this.
 constexpr int kWidthBlock = 16;
+// A team looks at this many neighbours at once.
+constexpr int kLanes = 16;
 
 // Rows that lie `pitch` elements apart. A null `data` means "not given".
 template <class T>
@@ -44,9 +46,11 @@ struct Rows {
 // The team of one thread. A device's own teams have the same members.
 struct Solo {
   static constexpr int kSize = 1;
-  static constexpr int kAnchorsEach = kMaxAnchors / kSize;
+  static constexpr int kAnchorsEach = kMaxAnchors / kSize, kLanesEach = kLanes / kSize;
 
   SANCHOR_HD bool leads() const { return true; }
+  SANCHOR_HD void sync() const {}
+  SANCHOR_HD bool any(bool yes) const { return yes; }
 
   // Calls f(column) for this thread's share of `width` columns, a multiple of kWidthBlock.
   template <class F>
@@ -64,6 +68,20 @@ struct Solo {
     do {
       each(kAnchorBlock, [&](int lane) { f(first + lane, first + lane); });
     } while ((first += kAnchorBlock) < slots);
+  }
+
+  // Calls f(i, lane) for this thread's share of kLanes; i indexes its own arrays of kLanesEach values.
+  template <class F>
+  SANCHOR_HD void each_lane(F f) const {
+    each(kLanes, [&](int lane) { f(lane, lane); });
+  }
+
+  // Bit `lane` is set if that lane's test(i) holds. Every thread gets the result.
+  template <class Test>
+  SANCHOR_HD unsigned lanes_where(Test test) const {
+    unsigned passed = 0;
+    each(kLanes, [&](int lane) { passed |= unsigned{test(lane)} << lane; });
+    return passed;
   }
 
   // Calls f(i), in order and on every thread, for each i from `first` up to `last` that passes `test`.
@@ -91,6 +109,16 @@ SANCHOR_HD T team_sum(Team team, const T* values, int slots) {
 template <class Team, class T>
 SANCHOR_HD T team_max(Team team, const T* values, int slots) {
   return team.reduce(values, slots, [](T a, T b) { return math::max(a, b); });
+}
+
+// Calls f(index) for each set bit, from the lowest.
+template <class F>
+SANCHOR_HD void each_bit(unsigned bits, F f) {
+#ifdef __CUDA_ARCH__
+  for (; bits; bits &= bits - 1) f(__ffs(static_cast<int>(bits)) - 1);
+#else
+  for (; bits; bits &= bits - 1) f(__builtin_ctz(bits));
+#endif
 }
 
 // The last i below `count` with key(i) <= value, for ascending keys; 0 if there is none.

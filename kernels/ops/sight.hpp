@@ -30,6 +30,20 @@ struct Span {
   int first, last, self;
 };
 
+// One thread's share of kLanes people who follow one another in a crowd, laid out for vector code.
+template <class T, int Each>
+struct Glance {
+  const Body<T>* first;
+  T x[Each], y[Each], velocity_x[Each], velocity_y[Each];
+
+  SANCHOR_HD Body<T> operator[](int i) const { return {{x[i], y[i]}, {velocity_x[i], velocity_y[i]}}; }
+  SANCHOR_HD void set(int i, const Body<T>& body, bool counts) {
+    const T own_x = body.position.x;
+    x[i] = counts ? own_x : math::nan<T>(), y[i] = body.position.y;
+    velocity_x[i] = body.velocity.x, velocity_y[i] = body.velocity.y;
+  }
+};
+
 // What the rows of a pass see over one or more steps. An *item* is step x rows + row.
 template <class T>
 struct Sight {
@@ -67,6 +81,26 @@ struct Sight {
     each_span(item, [&](const Body<T>* crowd, Span span) {
       for (int other = span.first; other < span.last; ++other)
         if (other != span.self) f(crowd[other]);
+    });
+  }
+
+  // The same, a Glance at a time. The person themselves, and the lanes past the end, are absent in it.
+  template <class Team, class F>
+  SANCHOR_HD void each_glance(Index item, Team team, F f) const {
+    each_span(item, [&](const Body<T>* crowd, Span span) {
+      for (int first = span.first; first < span.last; first += kLanes) {
+        Glance<T, Team::kLanesEach> glance;
+        glance.first = crowd + first;
+        const int self = span.self - first, count = span.last - first;
+        if (Team::kSize == 1 && count >= kLanes) {
+          team.each_lane([&](int i, int lane) { glance.set(i, glance.first[lane], lane != self); });
+        } else {
+          team.each_lane([&](int i, int lane) {
+            glance.set(i, glance.first[math::min(lane, count - 1)], (lane != self) & (lane < count));
+          });
+        }
+        f(glance);
+      }
     });
   }
 };

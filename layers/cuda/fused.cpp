@@ -25,7 +25,8 @@ gpu::StepWeights step_weights(const Network<Cuda<Mixed>>& network) {
           .rule_mask = network.rule_mask,
           .bound_m = static_cast<float>(network.config.residual_bound_m),
           .move = network.config.move,
-          .sees_turns = network.config.sees_turns};
+          .sees_turns = network.config.sees_turns,
+          .takes_cues = network.config.cues};
 }
 
 }  // namespace

@@ -35,6 +35,13 @@ inline TrainingScenes random_scenes(const std::vector<int>& people, std::uint64_
   return scenes;
 }
 
+// With the cues and every rule, as the default recipe has.
+inline ModelConfig with_cues(ModelConfig config) {
+  config.cues = true;
+  config.rules.assign(std::begin(Rules::kNames), std::end(Rules::kNames));
+  return config;
+}
+
 // Every scene once, with no augmentation.
 inline std::vector<Draw> draw_all(const TrainingScenes& scenes, float weight = 1) {
   std::vector<Draw> draws;

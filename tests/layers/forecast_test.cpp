@@ -106,7 +106,8 @@ TEST_CASE("a forecast depends on neither order, batch, origin nor north") {
 
 TEST_CASE("threads and further modes leave mode 0 exactly as it is") {
   Forecaster one = shipped(1), three = shipped(3);
-  for (const auto& scenes : {std::vector(1, rounded_crowd(33, 3)), std::vector(5, rounded_crowd(20, 4))}) {
+  for (const auto& scenes : {std::vector(1, rounded_crowd(33, 3)), std::vector(5, rounded_crowd(20, 4)),
+                             std::vector(1, rounded_crowd(70, 5))}) {
     Crowd all = forecast(one, scenes);
     CHECK(furthest_apart(forecast(three, scenes), all) == 0);
     for (Track& paths : all) paths.resize(12);
@@ -116,11 +117,11 @@ TEST_CASE("threads and further modes leave mode 0 exactly as it is") {
 
 TEST_CASE("the shipped model is sensible in plain situations") {
   Forecaster forecaster = shipped();
-  for (const double pace : {0.2, 0.35, 0.5, 0.65, 0.8}) {
+  for (const double pace : {0.15, 0.2, 0.35, 0.5, 0.65, 0.8, 0.9}) {
     INFO(pace << " m a step");
     CHECK(norm(forecast(forecaster, {{walk({0, 0}, {pace, 0})}}, 1)[0].back() - Vec<double>{12 * pace, 0}) <
           0.15 * 12 * pace);
-    for (const double steps_to_meet : {3.0, 4.5, 6.0, 7.5, 10.0})
+    for (const double steps_to_meet : {2.0, 3.0, 4.5, 6.0, 7.5, 10.0})
       for (const double aside : {0.0, 0.05, -0.1}) {
         INFO("meeting in " << steps_to_meet << " steps, " << aside << " m aside");
         const Crowd pair = forecast(
@@ -142,8 +143,9 @@ TEST_CASE("the shipped model is sensible in plain situations") {
 }
 
 TEST_CASE("a cell list finds the same neighbours as a scene's span") {
-  ModelConfig config;
+  ModelConfig config = with_cues({});
   config.embed = config.pool = config.hidden = 16;
+  config.grid_side = 6;  // so that the cues reach furthest
   const Weights weights = random_weights(config, 5);
   HostJob cells(random_scenes({kCellListPeople + 16, 5}, 6, 5, 2), 2), spans = cells;
   make_cpu_engine(weights, {.threads = 2})->forecast(cells.job());

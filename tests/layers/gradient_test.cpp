@@ -66,13 +66,13 @@ TEST_CASE("every tensor's gradient matches finite differences in double") {
   ModelConfig config = narrow({});
   Objective objective{.clearance_m = 1, .leash = 2};
 
-  SECTION("the default recipe") { check_gradient(config, objective, scenes); }
+  SECTION("the default recipe") { check_gradient(with_cues(config), objective, scenes); }
   SECTION("the paper's recipe") {
     check_gradient(narrow(ModelConfig::paper()), {.likelihood = 1, .closed_loop = false, .sampled_neighbours = 0},
                    scenes);
   }
   SECTION("the closed loop alone, with goals and everyone studied") {
-    config.goal = 7;
+    config.goal = 7, config.cues = true;
     objective.likelihood = 0, objective.sampled_neighbours = Objective::kAll;
     check_gradient(config, objective, scenes);
   }

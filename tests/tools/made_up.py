@@ -17,6 +17,7 @@ RULES = {
     "closest_approach": -3.0,
     "slow_down": -1.0,
     "speed_up": -0.8,
+    "keep_course": -3.0,
 }
 
 

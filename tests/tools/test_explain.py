@@ -63,7 +63,7 @@ def test_the_parts_sum_to_what_the_forecast_used(sanchor, build, explain, tmp_pa
             assert RULES[name] * np.array(rule["values"]) == pytest.approx(
                 [a["terms"][name] for a in anchors], abs=1e-5
             )
-            if name not in ("keep_direction", "slow_down", "speed_up"):
+            if name not in ("keep_direction", "slow_down", "speed_up", "keep_course"):
                 shares = sum((np.array(one["values"]) for one in rule["by_neighbour"]), np.zeros(len(anchors)))
                 assert shares == pytest.approx(rule["values"], abs=1e-5)
                 split |= {name} if shares.any() else set()
@@ -187,7 +187,7 @@ def test_the_figure_is_well_formed(sanchor, hostile_scene, tmp_path):
     (title,) = figure.findall(".//*[@class='title']")
     assert HOSTILE in title.text
     assert title.text in text
-    assert len(figure.findall(".//*[@class='cell']")) == 11 * 15
+    assert len(figure.findall(".//*[@class='cell']")) == (len(RULES) + 3) * 15
     assert len(figure.findall(".//*[@class='label']")) == 4
     assert not re.search(r"\b(nan|inf)\b", (tmp_path / "figure.svg").read_text())
 

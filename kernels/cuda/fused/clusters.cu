@@ -64,10 +64,7 @@ class ClusterBlock {
 #pragma unroll 1
     for (int step = -whole.observed_steps(); step < whole.publish.steps; ++step) {
       if (step == 0) change_lstm();
-      if (thread_index() < own_rows_) {
-        if (step <= 0) memory().own.selves[thread_index()] = crowd(step)[(first_row_ + thread_index()) % people_];
-        memory().own.face(thread_index(), crowd(step));
-      }
+      face(step);
       __syncthreads();
       if (warp_index() < kEncodingWarps) encode(step);
       cluster_arrive();
@@ -129,7 +126,7 @@ class ClusterBlock {
     weights.lstm[1] = weights.lstm[0] == own_lstm(0) ? own_lstm(1) : weights.lstm[0];
     weights.coefficients = keep(weights.coefficients, round_up(kRules, 4));
     weights.pool_bias = keep(weights.pool_bias, weights.pool_width);
-    weights.motion = keep(weights.motion, kFeatures * weights.motion_width);
+    weights.motion = keep(weights.motion, weights.motion_rows() * weights.motion_width);
     weights.goal = keep(weights.goal, kFeatures * weights.goal_width);
     weights.head_bias = keep(weights.head_bias, head_width(kAnchorBlock));
     weights.lstm_bias[1] = keep(weights.lstm_bias[1], gates);
@@ -160,6 +157,14 @@ class ClusterBlock {
     if (i < people_) crowd(step)[i] = seen_body(op_.whole, first_person_ + i, step);
     if (i < own_rows_) memory().own.frames[i] = {}, memory().own.spans[i] = {0, people_, (first_row_ + i) % people_};
     wait_for_copies();
+  }
+
+  SANCHOR_DEVICE void face(int step) const {
+    const int own = warp_index();
+    if (own >= own_rows_ || lane_index() >= FusedTeam::kSize) return;
+    if (step <= 0 && FusedTeam().leads()) memory().own.selves[own] = crowd(step)[(first_row_ + own) % people_];
+    FusedTeam().sync();
+    memory().own.face(own, crowd(step), shape());
   }
 
   // A warp makes a row's embeddings, or a slab of its pooled vector. With so few rows, gathering reads the least.

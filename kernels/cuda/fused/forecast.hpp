@@ -18,8 +18,9 @@ struct StepWeights {
   unsigned rule_mask;
   float bound_m;
   Move move;
-  bool sees_turns;
+  bool sees_turns, takes_cues;
 
+  SANCHOR_HD int motion_rows() const { return kFeatures + (takes_cues ? kCues : 0); }
   SANCHOR_HD int embed_width() const { return motion_width + goal_width; }
   SANCHOR_HD int input_width() const { return embed_width() + pool_width; }
   SANCHOR_HD int depth() const { return input_width() + hidden_width; }

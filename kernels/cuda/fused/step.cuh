@@ -35,8 +35,8 @@ struct Walkers {
     return {Cast{1}, 1, selves + row, frames + row, {crowd, 0}, spans + row, 1};
   }
 
-  SANCHOR_DEVICE void face(int row, const Body<float>* crowd) {
-    Face<Mixed>{sight(row, crowd), frames + row}(0, Solo());
+  SANCHOR_DEVICE void face(int row, const Body<float>* crowd, const StepWeights& weights) {
+    Face<Mixed>{sight(row, crowd), frames + row, weights.takes_cues}(0, FusedTeam());
   }
 
   // Four units of the motion embedding, or of the goal's after it.
@@ -56,7 +56,13 @@ struct Walkers {
       const float unit[kFeatures] = {own[0].at[u], own[1].at[u], own[2].at[u], own[3].at[u]};
       units.at[u] = features.embed(unit, 1, 0);
     }
-    return units;
+#pragma unroll 4
+    for (int k = kFeatures; moving && k < weights.motion_rows(); ++k) {
+      const Floats<4> of_cue = load<4>(from + k * width);
+#pragma unroll
+      for (int u = 0; u < 4; ++u) units.at[u] += frames[row].cues.value[k - kFeatures] * of_cue.at[u];
+    }
+    return relu(units);
   }
 
   SANCHOR_DEVICE void apply_rules(float* values, int row, const Body<float>* crowd, const StepWeights& weights) {

@@ -147,7 +147,8 @@ class TileBlock {
       }
     }
     __syncthreads();
-    if (row < people()) walkers.face(row, memory().crowd);
+#pragma unroll 1
+    for (int own = FusedTeam::index(); own < people(); own += kFusedTeams) walkers.face(own, memory().crowd, weights());
   }
 
   SANCHOR_DEVICE void encode() {

@@ -1,6 +1,7 @@
 // Whole forecasts on the GPU against the CPU's, by each of the engine's routes.
 #include <cuda_runtime_api.h>
 
+#include "kernels/cuda/fused/forecast.hpp"
 #include "layers/cuda/measuring.hpp"
 #include "tests/kernels/cuda/models.hpp"
 #include "tests/layers/yardstick.hpp"
@@ -99,7 +100,7 @@ TEST_CASE("the baselines' forecasts go by layers, and agree with the CPU") {
 TEST_CASE("forecasts by clusters agree with the CPU") {
   prepare_card(Generation::hopper, 16);
   const std::set<std::string> alone{Gpu().card().hopper ? "forecast_by_clusters" : "forecast_by_tiles"};
-  CHECK(check_engine({}, job_of({33}, 1, 9, 12)) == alone);
+  CHECK(check_engine(with_cues({}), job_of({33}, 1, 9, 12)) == alone);
   CHECK(check_engine(with_widths({}, 64, 256, 256), job_of({32}, 1, 3, 2)) == alone);
   CHECK(check_engine(ModelConfig::paper(), job_of({11}, 1, 4, 2)) == alone);
   CHECK(check_engine(small_model(), job_of({1, 0, 100}, 1, 2, 2)) == alone);
@@ -115,11 +116,25 @@ TEST_CASE("forecasts by tiles agree with the CPU") {
   CAPTURE(generation);
   const int blocks = prepare_card(generation, 2);
   const std::set<std::string> alone{"forecast_by_tiles"};
-  CHECK(check_engine({}, job_of(repeated({33, 16}, blocks), 1)) == alone);
+  CHECK(check_engine(with_cues({}), job_of(repeated({33, 16}, blocks), 1)) == alone);
   CHECK(check_engine(with_widths({}, 64, 256, 256), job_of(repeated({9}, blocks), 1, 3, 2)) == alone);
   CHECK(check_engine(small_streamed_model(), job_of(repeated({64, 1, 0, 40, 23, 17}, blocks), 3, 4, 2)) == alone);
   CHECK(check_engine(small_streamed_model(ModelConfig::paper()), job_of(repeated({20, 3}, blocks), 2)) == alone);
   CHECK(check_engine(small_model(), job_of(repeated({50, 35, 2}, blocks), 2, 2, 3)) == alone);
+}
+
+TEST_CASE("both sizes fit the tiles of every generation, and are streamed on Hopper") {
+  const int width = GENERATE(128, 256);
+  const gpu::StepWeights weights{
+      .grid = ModelConfig().grid<float>(), .motion_width = 64, .pool_width = width, .hidden_width = width};
+  const auto plan = [&](int kib, bool hopper) {
+    Card card{};
+    card.shared_bytes = kib * 1024, card.hopper = hopper;
+    return gpu::TilePlan::of(card, weights);
+  };
+  CHECK(plan(227, true).stages > 0);
+  CHECK(plan(163, false).rows == 128);
+  CHECK(plan(99, false).rows == 64);
 }
 
 TEST_CASE("a forecast repeats bit for bit: launched, replayed, enqueued, and in the caller's graph") {

@@ -15,13 +15,13 @@ inline ModelConfig with_widths(ModelConfig config, int embed, int pool, int hidd
 
 // Quick on the shim, with no width a multiple of 16.
 inline ModelConfig small_model() {
-  ModelConfig config = with_widths({}, 10, 18, 40, 7);
+  ModelConfig config = with_widths(with_cues({}), 10, 18, 40, 7);
   config.grid_side = 7, config.cell_m = 0.9, config.grid_capacity = 5;
   return config;
 }
 
 // The least that is streamed to wgmma.
-inline ModelConfig small_streamed_model(const ModelConfig& recipe = {}) {
+inline ModelConfig small_streamed_model(const ModelConfig& recipe = with_cues({})) {
   ModelConfig config = with_widths(recipe, 16, 32, 64, 16);
   config.grid_side = 8, config.cell_m = 0.9;
   return config;
