@@ -15,10 +15,10 @@ struct Objective {
   float likelihood = 0.07F;  // teacher-forced
   bool closed_loop = true;   // the terms below; they need a model that moves by the mean
   float loser_share = 0.02F, ranking = 0.05F, region = 0.02F;
-  float hinge = 4, clearance_m = 0.27F;
+  float hinge = 9, clearance_m = 0.27F;
   float leash = 3;  // see ChooseBackward
 
-  float neighbour_weight = 0.05F;
+  float neighbour_weight = 0.25F;
   int sampled_neighbours = 3;  // in each scene, for teacher forcing and the further modes; or kAll
 
   float adversarial = 1, divergence = 1;  // SGAN's term from its discriminator, and CVAE's KL
