@@ -56,7 +56,8 @@ bool ModelConfig::has(std::string_view setting) const {
   if (is("pool")) return design->pooling != Pooling::none;
   if (is("grid_side", "cell_m")) return design->has_grid();
   if (is("grid_counts", "grid_capacity")) return design->pooling == Pooling::directions;
-  if (is("turns_deg", "cone_edges_deg", "speed_changes", "rules")) return design->output == Output::anchors;
+  if (is("turns_deg", "cone_edges_deg", "speed_changes", "rules", "rule_scale"))
+    return design->output == Output::anchors;
   if (is("modes")) return design->modes > 1;
   if (is("normalise")) return is_baseline() && design->network;
   if (is("latent_seed")) return design->latent;
@@ -88,6 +89,7 @@ void ModelConfig::validate() const {
   require(cone_edges_deg.size() == turns_deg.size() + 1 && ascends_within(cone_edges_deg, 90),
           "cone edges must be one more than its turns, and ascend within 90 degrees of straight ahead");
   require(ascends_within(speed_changes, 2), "speed changes must ascend between -2 and 2");
+  require(rule_scale >= 0.1 && rule_scale <= 10, "rule scale must be 0.1 to 10");
   require(residual_bound_m >= 0 && residual_bound_m <= 10, "residual bound must be 0 to 10 m");
   require_between("modes", modes, 1,
                   learns_modes() || design->latent || design->output == Output::step_by_mode ? kMaxModes : anchors());

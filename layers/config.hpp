@@ -28,6 +28,7 @@ struct ModelConfig {
   std::vector<double> cone_edges_deg = {-45, -14, -4, 4, 14, 45};
   std::vector<double> speed_changes = {-0.15, 0, 0.15};
   std::vector<std::string> rules = {Rules::kNames, Rules::kNames + kYardstickRules};
+  double rule_scale = 1;  // stretches the distances of `occupancy` and `closest_approach`
   bool neural_utility = true;
   double residual_bound_m = 0.08;  // 0 for unbounded
 
@@ -76,7 +77,7 @@ struct ModelConfig {
 
   template <class T>
   AnchorSet<T> anchor_set() const {
-    AnchorSet<T> set{anchors(), slots()};
+    AnchorSet<T> set{anchors(), slots(), T(rule_scale), T(1 / rule_scale)};
     constexpr double kRadians = std::numbers::pi / 180;
     for (int a = 0; a < set.count && design->output == Output::anchors; ++a) {
       const std::size_t cone = a % turns_deg.size();

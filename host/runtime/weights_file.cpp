@@ -29,6 +29,7 @@ void each_setting(Config& config, F f) {
   f("cone_edges_deg", config.cone_edges_deg);
   f("speed_changes", config.speed_changes);
   f("rules", config.rules);
+  f("rule_scale", config.rule_scale);
   f("neural_utility", config.neural_utility);
   f("residual_bound_m", config.residual_bound_m);
   f("sees_turns", config.sees_turns);

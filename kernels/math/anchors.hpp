@@ -15,6 +15,7 @@ struct Anchor {
   Vec<T> right_edge, left_edge;  // of its cone
   T turn;                        // radians, unsigned
   T speed_change;                // a share of the present speed
+  T tightness;                   // one over the model's `rule_scale`
 
   SANCHOR_HD bool cone_holds(Vec<T> offset) const {
     const Vec<T> nudged{offset.x, offset.y + T(2e-5)};
@@ -27,6 +28,7 @@ template <class T>
 struct Fan {
   Vec<T> centre;
   T radius;
+  T rule_scale;
   Anchor<T> cones;  // only its edges are set
 };
 
@@ -34,13 +36,15 @@ struct Fan {
 template <class T>
 struct AnchorSet {
   int count, slots;  // `slots` is `count` padded
+  T rule_scale, tightness;
   T direction_x[kMaxAnchors], direction_y[kMaxAnchors], turn[kMaxAnchors], speed_change[kMaxAnchors];
   T right_x[kMaxAnchors], right_y[kMaxAnchors], left_x[kMaxAnchors], left_y[kMaxAnchors];
 
   SANCHOR_HD Anchor<T> at(int a, T speed) const {
     const Vec<T> direction{direction_x[a], direction_y[a]};
     const T length = math::relu(speed + speed_change[a] * math::max(T(0.2), speed));
-    return {direction * length, direction, {right_x[a], right_y[a]}, {left_x[a], left_y[a]}, turn[a], speed_change[a]};
+    return {direction * length, direction, {right_x[a], right_y[a]}, {left_x[a], left_y[a]}, turn[a],
+            speed_change[a],    tightness};
   }
 
   // The step furthest from going straight on has the widest turn, and is the slowest or the fastest.
@@ -50,6 +54,7 @@ struct AnchorSet {
     const auto corner = [&](int a) { return norm(direction * norm(at(a, speed).step) - centre); };
     return {centre,
             math::max(corner(0), corner(last)),
+            rule_scale,
             {.right_edge = {right_x[0], right_y[0]}, .left_edge = {left_x[last], left_y[last]}}};
   }
 };

@@ -60,12 +60,12 @@ struct Occupancy {
   static constexpr int kDecay = 6;  // a metre
   template <class T>
   static SANCHOR_HD T value(const Anchor<T>& anchor, const Neighbour<T>& other) {
-    return math::exp(-kDecay * norm(other.offset + other.velocity - anchor.step));
+    return math::exp(-kDecay * anchor.tightness * norm(other.offset + other.velocity - anchor.step));
   }
   template <class T>
   static SANCHOR_HD bool matters(const Fan<T>& fan, const Neighbour<T>& other) {
     const Vec<T> gap = other.offset + other.velocity - fan.centre;
-    return dot(gap, gap) < math::square(T(kNegligible / kDecay) + fan.radius);
+    return dot(gap, gap) < math::square(T(kNegligible / kDecay) * fan.rule_scale + fan.radius);
   }
 };
 
@@ -123,16 +123,16 @@ struct ClosestApproach {
     const T steps =
         math::clamp(math::divide(-dot(other.offset, closing), dot(closing, closing) + T(1e-3)), T(0), T(10));
     const Vec<T> miss = other.offset + closing * steps;
-    return math::exp(-24 * dot(miss, miss) - T(0.2) * steps);
+    return math::exp(-24 * math::square(anchor.tightness) * dot(miss, miss) - T(0.2) * steps);
   }
   // After t steps, every anchor's miss is within t radii of the centre's. The margin is a quadratic in t.
   template <class T>
   static SANCHOR_HD bool matters(const Fan<T>& fan, const Neighbour<T>& other) {
-    constexpr double kWidestMiss = 0.7583;  // sqrt(kNegligible / 24)
+    const T widest_miss = T(0.7583) * fan.rule_scale;  // sqrt(kNegligible / 24)
     const Vec<T> closing = other.velocity - fan.centre;
     const T curve = dot(closing, closing) - math::square(fan.radius);
-    const T slope = dot(other.offset, closing) - T(kWidestMiss) * fan.radius;
-    const T start = dot(other.offset, other.offset) - T(kWidestMiss * kWidestMiss);
+    const T slope = dot(other.offset, closing) - widest_miss * fan.radius;
+    const T start = dot(other.offset, other.offset) - math::square(widest_miss);
     const bool dips = (slope < 0) & (-slope < 10 * curve) & (start * curve < slope * slope);
     return (start < 0) | (start + 20 * slope + 100 * curve < 0) | dips;
   }

@@ -53,6 +53,7 @@ TEST_CASE("a rule leaves out only neighbours who are negligible for every anchor
   ModelConfig config;
   if (GENERATE(false, true))
     config.turns_deg = {-10, 0, 70}, config.cone_edges_deg = {-80, -5, 30, 85}, config.speed_changes = {-1.5, 0.2};
+  config.rule_scale = GENERATE(1, 3);
   const AnchorSet<double> anchors = config.anchor_set<double>();
   double largest_left_out = 0;
   int left_out = 0;
