@@ -75,7 +75,8 @@ class Backprop {
     T* d_summaries = stage.scratch.template zeros<T>("head gradient", pass.rows * kAnchorBlock);
     auto* d_positions = pass.template take<Vec<T>>("path gradient", pass.steps, 1);
     pass.run(ModeLoss<P>{losses + 2 * pass.items(), pulls, d_summaries, outcome, rollout.summaries,
-                         batch.studied_weights, T(objective.loser_share), T(objective.ranking), T(objective.region)});
+                         batch.studied_weights, T(objective.loser_share), T(objective.ranking), T(objective.region),
+                         T(objective.region_floor_m)});
     pass.run(PathLoss<P>{losses, d_positions, outcome, batch.spans, batch.weights, pulls, T(objective.clearance_m),
                          T(objective.hinge)});
     const ChoiceGradients<P> d_choices = rollout.chooser.make_gradients();

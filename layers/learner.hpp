@@ -14,8 +14,8 @@ struct Objective {
 
   float likelihood = 0.07F;  // teacher-forced
   bool closed_loop = true;   // the terms below; they need a model that moves by the mean
-  float loser_share = 0.02F, ranking = 0.05F, region = 0.02F;
-  float hinge = 9, clearance_m = 0.27F;
+  float loser_share = 0.02F, ranking = 0.05F, region = 0.02F, region_floor_m = 0.004F;
+  float hinge = 11, clearance_m = 0.27F;
   float leash = 3;  // see ChooseBackward
 
   float neighbour_weight = 0.25F;

@@ -92,7 +92,9 @@ Recipe RunIdentity::continued_by(const RecipeRequest& request) const {
   if (request.name != recipe_name) fail("the recipe was {} and is now {}", recipe_name, request.name);
   Settings asked = settings_of(request.resolve().to_json());
   const std::set<std::string> named = names_in(request.assignments);
-  const Settings unstated = settings_of(config_to_json({}));  // as in a weights file that predates a setting
+  // What a run had if it began before there was such a setting.
+  Settings unstated = settings_of(config_to_json({}));
+  unstated["region_floor_m"] = "0.01";
   RecipeRequest continued{recipe_name};
   for (auto& [name, value] : asked) {
     if (!settings.contains(name) && named.contains(name)) fail("the run began before there was a setting {}", name);

@@ -34,6 +34,7 @@ void each_training_setting(AnyRecipe& recipe, F f) {
   f("loser_share", objective.loser_share, 0, 1e4);
   f("ranking", objective.ranking, 0, 1e4);
   f("region", objective.region, 0, 1e4);
+  f("region_floor_m", objective.region_floor_m, 1e-4, 10);
   f("hinge", objective.hinge, 0, 1e4);
   f("clearance_m", objective.clearance_m, 0, 10);
   f("leash", objective.leash, 0, 1e4);

@@ -35,11 +35,12 @@ struct Summary {
   }
 
   // Minus the log density of a world-frame error, less a constant. Adds weight x its gradient to `d_output`.
-  SANCHOR_HD T cost(Vec<T> error, int step, T weight, T* d_output) const {
+  SANCHOR_HD T cost(Vec<T> error, T floor_m, int step, T weight, T* d_output) const {
     const Vec<T> own = round() ? error : into(error, heading);
     const T along = scale_m(0, step), across = scale_m(1, step);
-    // Recordings are rounded: no scale gains by shrinking below about a centimetre.
-    const T z2[2] = {(own.x * own.x + T(1e-4)) / (along * along), (own.y * own.y + T(1e-4)) / (across * across)};
+    // Recordings are rounded: no scale gains by shrinking below `floor_m`.
+    const T z2[2] = {(own.x * own.x + floor_m * floor_m) / (along * along),
+                     (own.y * own.y + floor_m * floor_m) / (across * across)};
     const T spread = T(kRegionFreedom) + z2[0] + z2[1];
     for (int axis = 0; axis < 2; ++axis)
       for (int term = 0; term < kSpreadTerms; ++term)

@@ -114,7 +114,7 @@ struct ModeLoss {
   Outcome<T> outcome;
   const Summary<T>* summaries;  // [rows]
   const T* weights;             // [studied]
-  T loser_share, ranking_scale, region_scale;
+  T loser_share, ranking_scale, region_scale, region_floor_m;
 
   SANCHOR_HD Index size() const { return outcome.cast.studied; }
 
@@ -148,8 +148,8 @@ struct ModeLoss {
       if (mode != 0 && mode != winner) continue;
       for (int step = 1; step <= outcome.steps; ++step)
         if (outcome.truth[step][person].present())
-          loss += region_weight *
-                  summary.cost(outcome.error(row_of(mode), person, step), step - 1, region_weight, d_summary);
+          loss += region_weight * summary.cost(outcome.error(row_of(mode), person, step), region_floor_m, step - 1,
+                                               region_weight, d_summary);
     }
     losses[slot] = loss;
   }
