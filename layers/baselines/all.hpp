@@ -15,6 +15,9 @@ namespace sanchor {
 
 template <class... Baseline>
 struct BaselineList {
+  static_assert(((Baseline::kDesign.pooling != Pooling::states || Baseline::kDesign.has_gaussians()) && ...),
+                "pooling states needs a row for each person, which only teacher forcing has");
+
   static constexpr const Design* kDesigns[] = {&kSocialAnchors, &Baseline::kDesign...};
 
   // Adds the loss of the lesson's model, and its gradient as far back as the end of observing.

@@ -22,8 +22,8 @@ struct Data {
 };
 
 struct Training {
-  std::string recipe = "default";
-  int epochs = 0;  ///< 0 for the recipe's.
+  std::string recipe = "default";  ///< Or "paper", or a baseline's name.
+  int epochs = 0;                  ///< 0 for the recipe's.
   std::int64_t seed = 0;
   std::vector<std::string> settings;  ///< Changes to the recipe, such as "hidden=64".
   bool resume = false;                ///< Continue from the checkpoint of an unfinished run, if there is one.
