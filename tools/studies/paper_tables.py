@@ -100,11 +100,7 @@ def runs_on(kind: str, rows: list[Row], study: Study, options: argparse.Namespac
     train, test = data_of(kind, study, options)
     settings = []
     if options.quick:
-        # The cheapest training says how many scenes validation leaves for an epoch.
-        scenes = int(
-            study.train(Run(f"{kind}-epoch", [], [train, "--model", "choice", "--epochs", 1]))["training_scenes"]
-        )
-        settings = [*QUICK_SETTINGS, f"epochs={max(1, round(options.quick / scenes))}"]
+        settings = [*QUICK_SETTINGS, f"epochs={study.epochs_for(options.quick, kind, [train])}"]
     shared = [train, *training(options, settings)]
     return [
         Run(f"{kind}-{row.name}", [test, *row.options()])

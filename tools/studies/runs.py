@@ -120,6 +120,12 @@ class Study:
         self.sanchor(run.name, ["train", *run.train, "-o", weights, "--resume"])
         return dict(json.loads(self.sanchor(run.name, ["info", weights, "--json"]))["notes"])
 
+    def epochs_for(self, scenes: int, name: str, data: Arguments) -> int:
+        """The whole epochs of this data that come nearest to so many training scenes seen."""
+        # The cheapest training says how many scenes validation leaves for an epoch.
+        notes = self.train(Run(f"{name}-epoch", [], [*data, "--model", "choice", "--epochs", 1]))
+        return max(1, round(scenes / int(notes["training_scenes"])))
+
     def result(self, run: Run) -> Result:
         # Another build scores again. It keeps the weights, which `--resume` refuses if their recipe has changed.
         kept = self.folder / f"{run.name}-{digest([self.command, digest(run.train), *run.evaluate])}.json"
