@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(sanchor VERSION 0.1.0 LANGUAGES C CXX
+project(sanchor VERSION 0.1.1 LANGUAGES C CXX
         DESCRIPTION "Fast, explainable pedestrian forecasts with Social Anchors")
 
 option(SANCHOR_TESTS "Build the tests and the examples" OFF)

@@ -8,7 +8,7 @@ import h5py
 import numpy as np
 import pytest
 import trajnetplusplustools as trajnet
-from made_up import read_csv, straight, street, write_model, write_ndjson
+from made_up import BUILT_IN, read_csv, straight, street, write_model, write_ndjson
 
 BENCHMARK_KEYS = ["ade", "fde", "col_i", "col_ii", "top3_ade", "top3_fde"]
 
@@ -318,3 +318,10 @@ def test_simulated_scenes(sanchor, scores, tmp_path):
     assert np.array_equal(fewer["positions"], run["positions"][: len(fewer["positions"])])
     assert np.array_equal(fewer["scenes"], run["scenes"][:100])
     assert not np.isin(simulate("c.h5", 100, "--seed", 2)["goals"], run["goals"]).any()
+
+
+def test_the_shipped_orca_model_forecasts_new_runs(sanchor, scores, tmp_path):
+    sanchor("simulate", "-o", tmp_path / "new.h5", "--scenes", 400, "--seed", 9)
+    ours = scores(tmp_path / "new.h5", "--weights", BUILT_IN.with_name("orca.safetensors"))
+    assert ours["ade"] < 0.6 * scores(tmp_path / "new.h5", "--model", "cv")["ade"]
+    assert ours["col_i"] == 0
