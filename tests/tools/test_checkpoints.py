@@ -215,7 +215,8 @@ def test_the_version_1_checkpoint_resumes(sanchor, output):
     assert "resuming from step 5 " in said
     resumed, expected = read_model(output)[1], read_model(FIXTURES / "weights.safetensors")[1]
     assert resumed.keys() == expected.keys()
-    if "before there was a setting" not in said and "training on cpu" in said:
+    assert "before there was a setting cues, and goes on with false" in said
+    if "training on cpu" in said:
         for name in expected:
             np.testing.assert_allclose(resumed[name], expected[name], atol=1e-5)
 
