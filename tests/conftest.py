@@ -31,6 +31,20 @@ def sanchor(build):
     return run
 
 
+@pytest.fixture
+def run_study(build, tmp_path):
+    """Runs a script of tools/studies with its work in tmp_path/work, and checks its exit code."""
+
+    def run(script, *options, code=0):
+        shared = ["--work", tmp_path / "work", "--sanchor", build / "sanchor", "--device", "cpu", "--threads", 1]
+        command = [sys.executable, ROOT / "tools/studies" / script, *shared, *options]
+        result = subprocess.run([*map(str, command)], capture_output=True, text=True, check=False)
+        assert result.returncode == code, result.stderr
+        return result
+
+    return run
+
+
 @pytest.fixture(scope="session")
 def data():
     """The public recordings: $SANCHOR_DATA, or ../shared/data. Tests that need them skip without."""

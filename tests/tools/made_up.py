@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 
 BUILT_IN = Path(__file__).resolve().parents[2] / "weights/social-anchors.safetensors"
+TINY_WIDTHS = [word for size in ("embed=4", "pool=4", "hidden=4", "grid_side=2") for word in ("--set", size)]
 RULES = {
     "keep_direction": -3.7,
     "occupancy": -11.8,

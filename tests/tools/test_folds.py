@@ -1,26 +1,19 @@
 """The studies that leave recordings out, on a few made-up ones."""
 
 import json
-import subprocess
-import sys
-from pathlib import Path
 
 import numpy as np
 import pytest
-from made_up import read_model, street
+from made_up import TINY_WIDTHS, read_model, street
 
-STUDIES = Path(__file__).resolve().parents[2] / "tools/studies"
-TINY = [word for size in ("embed=4", "pool=4", "hidden=4", "grid_side=2", "epochs=1") for word in ("--set", size)]
+TINY = [*TINY_WIDTHS, "--set", "epochs=1"]
 ETHUCY = "biwi_eth biwi_hotel students001 students003 crowds_zara01 crowds_zara02 crowds_zara03 uni_examples".split()  # noqa: SIM905
 
 
 @pytest.fixture
-def study(build, tmp_path):
+def study(run_study):
     def run(script, *options, code=0):
-        shared = ["--work", tmp_path / "work", "--sanchor", build / "sanchor", "--device", "cpu", "--threads", 1]
-        command = [sys.executable, STUDIES / script, *options, *shared, *TINY]
-        result = subprocess.run([*map(str, command)], capture_output=True, text=True, check=False)
-        assert result.returncode == code, result.stderr
+        result = run_study(script, *options, *TINY, code=code)
         rows = [[cell.strip() for cell in line.split("|")[1:-1]] for line in result.stdout.splitlines()[2:]]
         return result.stderr if code else {cells[0]: cells[1:] for cells in rows}
 

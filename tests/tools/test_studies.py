@@ -2,15 +2,9 @@
 
 import json
 import shutil
-import subprocess
-import sys
-from pathlib import Path
 
 import pytest
-from made_up import street
-
-SCRIPT = Path(__file__).resolve().parents[2] / "tools/studies/paper_tables.py"
-TINY = [word for size in ("embed=4", "pool=4", "hidden=4", "grid_side=2") for word in ("--set", size)]
+from made_up import TINY_WIDTHS, street
 
 
 @pytest.fixture
@@ -22,13 +16,9 @@ def places(tmp_path):
 
 
 @pytest.fixture
-def study(build, tmp_path):
+def study(run_study):
     def run(*options, code=0):
-        shared = ["--work", tmp_path / "work", "--sanchor", build / "sanchor", "--device", "cpu", "--threads", 1]
-        command = [sys.executable, SCRIPT, *shared, "--simulate", 20, "--budget", 40, *TINY, *options]
-        result = subprocess.run([*map(str, command)], capture_output=True, text=True, check=False)
-        assert result.returncode == code, result.stderr
-        return result
+        return run_study("paper_tables.py", "--simulate", 20, "--budget", 40, *TINY_WIDTHS, *options, code=code)
 
     return run
 
